@@ -52,7 +52,7 @@ var (
 	userMoves  = strings.Fields("type type type type append append append save save open close outside rules")
 	modelMoves = strings.Fields("insert insert insert change change remove sed sed broken move delete create selection overlap cut watch slow delegate")
 	otherMoves = strings.Fields("ask ask ask ask ask ask ask both attempts attempts pick accept accept discard revert undo undo compact restart")
-	turnFaults = strings.Fields("race race race race cancel cancel fail steer drop keeptyping")
+	turnFaults = strings.Fields("race race race race cancel cancel fail steer drop reload reload keeptyping")
 )
 
 func generate(seed int) history {

@@ -337,8 +337,13 @@ func (s *simulation) beforeEdit(changes []lsptest.Change) bool {
 		if m.Kind == "drop" {
 			return false
 		}
-		m.Kind = []string{"type", "append"}[m.Other%2]
-		s.userMove(m)
+		kinds := []string{"type", "append"}[m.Other%2:][:1]
+		if m.Kind == "reload" {
+			kinds = []string{"close", "open"}
+		}
+		for _, m.Kind = range kinds {
+			s.userMove(m)
+		}
 	}
 	return true
 }
@@ -472,7 +477,7 @@ func (s *simulation) turnMove(job *task, m move, request *modeltest.Request) (st
 	switch m.Kind {
 	case "kill":
 		s.killSoon(m, thread.Thread)
-	case "race", "drop":
+	case "race", "drop", "reload":
 		s.mu.Lock()
 		s.atEdit = append(s.atEdit, m)
 		s.mu.Unlock()

@@ -63,6 +63,9 @@ func (e *Editor) Flags() api.Flags { return e.client.Capabilities.Experimental.A
 // Is reports whether the editor has this name, for the faults that no capability tells.
 func (e *Editor) Is(name string) bool { return strings.EqualFold(e.client.ClientInfo.Name, name) }
 
+// isStockNeovim reports whether it is Neovim without our plugin, which applies edits itself.
+func (e *Editor) isStockNeovim() bool { return e.Is("Neovim") && !e.Flags().Save }
+
 // Name returns what the editor calls itself.
 func (e *Editor) Name() string { return e.client.ClientInfo.Name }
 
@@ -74,10 +77,11 @@ func (e *Editor) TakesActions() bool {
 	return e.client.Capabilities.TextDocument.CodeAction.CodeActionLiteralSupport != nil
 }
 
-// Encoding returns how it counts lines and columns, and the protocol's name for that.
+// Encoding returns how it counts lines and columns, and the protocol's name for that. Neovim may apply an edit to other
+// lines than it was made for, and would then cut a character apart if it counted bytes.
 func (e *Editor) Encoding() (text.Encoding, protocol.PositionEncodingKind) {
 	encoding, name := text.UTF16, protocol.PositionEncodingKindUTF16
-	if slices.Contains(e.client.Capabilities.General.PositionEncodings, "utf-8") {
+	if slices.Contains(e.client.Capabilities.General.PositionEncodings, "utf-8") && !e.isStockNeovim() {
 		encoding, name = text.UTF8, protocol.PositionEncodingKindUTF8
 	}
 	if !slices.ContainsFunc([]string{"Neovim", "Eglot", "helix", "agentls"}, e.Is) { // these show it as a character

@@ -21,7 +21,7 @@ var _ delivery.Editor = (*Editor)(nil)
 
 func (e *Editor) Abilities() delivery.Abilities {
 	w := e.client.Capabilities.Workspace
-	stockNeovim := e.Is("Neovim") && !e.Flags().Save // its plugin applies edits itself
+	stockNeovim := e.isStockNeovim()
 	return delivery.Abilities{
 		Edit: w.ApplyEdit, Rename: e.can("rename"), Delete: e.can("delete"), DropsUnreported: stockNeovim,
 		Create: e.can("create") || e.Is("Eglot"), // it takes an edit to a missing file

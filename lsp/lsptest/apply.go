@@ -100,9 +100,12 @@ func (s *Session) applyTextEdits(change Change, first bool) error {
 		if s.Profile.Normalises {
 			updated = strings.ReplaceAll(strings.ReplaceAll(updated, "\r\n", "\n"), "\n", d.ending())
 		}
-		if pastEnd := s.Profile.HasOnlyLines && strings.HasSuffix(d.text, "\n") && end == len(d.text); pastEnd &&
-			(start == end || !strings.HasSuffix(d.text[:start]+updated, "\n")) {
+		afterLast := strings.HasSuffix(d.text, "\n") && end == len(d.text)
+		switch {
+		case afterLast && s.Profile.AddsLines && start == end, afterLast && s.Profile.HasOnlyLines && !strings.HasSuffix(d.text[:start]+updated, "\n"):
 			updated += d.ending()
+		case !afterLast && s.Profile.AddsLines && int(edit.Range.End.Character) > end-(strings.LastIndex(d.text[:end], "\n")+1):
+			updated = strings.TrimSuffix(updated, d.ending())
 		}
 		s.replace(d, start, end, updated)
 	}

@@ -28,6 +28,9 @@ func (s *Session) open(path string, silent bool) *document {
 	if s.documents[path] == nil {
 		s.documents[path] = s.Profile.load(path)
 		s.documents[path].silent = silent
+		if s.Profile.NeverRepeats {
+			s.documents[path].version = s.version + 1
+		}
 		s.announce(path, s.documents[path])
 	}
 	return s.documents[path]
@@ -155,6 +158,7 @@ func (s *Session) close(path string) {
 	s.flush()
 	if d := s.documents[path]; d != nil {
 		delete(s.documents, path)
+		s.version = max(s.version, d.version)
 		s.tell(d, protocol.MethodTextDocumentDidClose, object{"textDocument": object{"uri": uri.File(path)}})
 	}
 }

@@ -25,6 +25,11 @@ type Profile struct {
 	Normalises bool
 	// HasOnlyLines means that a buffer is a list of lines: never none, none after the last, and each saved with its end.
 	HasOnlyLines bool
+	// AddsLines means that an edit which starts after the last line becomes new lines, and that one which ends after a
+	// line's end loses its last line end.
+	AddsLines bool
+	// NeverRepeats means that versions go on counting when a file is opened again.
+	NeverRepeats bool
 	// KeepsBuffers means that a deleted file's buffer stays open.
 	KeepsBuffers bool
 	// OpensTwice means that a file which an edit opens is reported twice.
@@ -34,7 +39,7 @@ type Profile struct {
 
 // Profiles holds the editors that we serve.
 var Profiles = []Profile{
-	{Name: "neovim", ClientName: "Neovim", Lags: true, SkipsStale: true, Normalises: true, HasOnlyLines: true},
+	{Name: "neovim", ClientName: "Neovim", Lags: true, SkipsStale: true, Normalises: true, HasOnlyLines: true, AddsLines: true},
 	{Name: "helix", ClientName: "helix", KeepsBuffers: true, NoPrompts: true},
 	{Name: "eglot", ClientName: "Eglot", Lags: true, CountsReports: true, ShowsLF: true, KeepsBuffers: true, OpensTwice: true},
 	{Name: "vscode", ClientName: "Visual Studio Code", Normalises: true},
@@ -48,6 +53,14 @@ func Named(name string) Profile {
 		}
 	}
 	panic("no such editor: " + name)
+}
+
+// withPlugin returns how the editor behaves once our plugin applies its edits.
+func (p Profile) withPlugin() Profile {
+	if p.Name == "neovim" {
+		p.SkipsStale, p.AddsLines, p.NeverRepeats = false, false, true
+	}
+	return p
 }
 
 func (p Profile) capabilities() map[string]any {

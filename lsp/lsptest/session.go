@@ -70,6 +70,7 @@ type Session struct {
 
 	mu        sync.Mutex
 	documents map[string]*document
+	version   int32 // the highest that a closed document had
 	seen      Seen
 }
 
@@ -77,6 +78,9 @@ type Session struct {
 func Start(t testing.TB, options Options, steps ...modeltest.Step) *Session {
 	t.Helper()
 	s := &Session{Options: options, Profile: Named(cmp.Or(options.Editor, "vscode")), Root: options.Root, t: t, documents: map[string]*document{}}
+	if options.Flags.Save {
+		s.Profile = s.Profile.withPlugin()
+	}
 	if s.Root == "" {
 		s.Root = testenv.Repo(t, options.Files)
 	}

@@ -75,7 +75,7 @@ func (s *Set) open(b *buffer, content string) {
 	delete(s.unreported, path)
 	if other := s.byPath[path]; other == nil || other.name == name || !other.edited {
 		s.byPath[path] = b
-		s.watches[path].opened(content)
+		s.watches[path].opened(content, b.edited)
 	}
 }
 

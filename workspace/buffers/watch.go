@@ -17,6 +17,7 @@ type Watch struct {
 	onDisk   disk.File
 	edits    []text.Edit
 	changes  bool
+	reloaded bool
 	presumed bool
 }
 
@@ -26,6 +27,8 @@ type Reports struct {
 	Changed bool        // a didChange is among them
 	Open    bool
 	Text    string // of the buffer now, if it is open and there are new edits
+	// Reloaded is set if the editor has read other text from the disk than the watch began with.
+	Reloaded bool
 }
 
 // Watch starts to watch a file that the editor holds as before, and should come to hold as after. It returns nil
@@ -79,7 +82,7 @@ func (w *Watch) Reports(seen int) Reports {
 	w.set.mu.Lock()
 	defer w.set.mu.Unlock()
 	b := w.set.byPath[w.path]
-	reports := Reports{Edits: w.edits, Changed: w.changes, Open: b != nil}
+	reports := Reports{Edits: w.edits, Changed: w.changes, Open: b != nil, Reloaded: w.reloaded}
 	if b != nil && len(w.edits) > seen {
 		reports.Text = b.content.String()
 	}
@@ -97,11 +100,13 @@ func (w *Watch) Stop() {
 }
 
 // opened, changed and closed tell a watch, if there is one, what the editor reported.
-func (w *Watch) opened(content string) {
+func (w *Watch) opened(content string, unsaved bool) {
 	if w == nil {
 		return
 	}
-	if len(w.edits) > 0 || !text.Same(content, w.before) {
+	other := !text.Same(content, w.before)
+	w.reloaded = w.reloaded || other && !unsaved
+	if len(w.edits) > 0 || other {
 		w.edits = append(w.edits, text.Edit{Range: Everything, Text: content})
 	}
 	w.signal()

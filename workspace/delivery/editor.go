@@ -26,7 +26,7 @@ type Abilities struct {
 	DropsUnreported bool
 	// CRLF is set if "\r\n" in an edit is known to be taken as a line end in a file that the editor has yet to open.
 	CRLF bool
-	// FinalEnd is set if an edit can add or remove the line end after the last line.
+	// FinalEnd is set if an edit can add or remove the line end after the last line. Otherwise the editor holds only lines.
 	FinalEnd bool
 	// NeverSkips is set if an edit to an open file that is answered as applied has been applied, rightly or not.
 	NeverSkips bool

@@ -39,9 +39,9 @@ func (p *pendingEdit) shownOnDisk() bool {
 }
 
 // judgeShown judges an edit that the editor's text shows. It may yet have replaced typing that came just before it.
-func (p *pendingEdit) judgeShown(reported []text.Edit) editOutcome {
-	if len(reported) > len(p.edits) {
-		if outcome := p.findInReports(reported); outcome.fate == misplaced {
+func (p *pendingEdit) judgeShown(reports buffers.Reports) editOutcome {
+	if len(reports.Edits) > len(p.edits) || reports.Reloaded {
+		if outcome := p.findInReports(reports); outcome.fate == misplaced {
 			return outcome
 		}
 	}
@@ -49,14 +49,14 @@ func (p *pendingEdit) judgeShown(reported []text.Edit) editOutcome {
 }
 
 // judgeAbsent judges an edit that the editor's text does not show, once nothing more will be reported of it.
-func (p *pendingEdit) judgeAbsent(reported []text.Edit) editOutcome {
+func (p *pendingEdit) judgeAbsent(reports buffers.Reports) editOutcome {
 	if p.refusal != nil {
 		return editOutcome{fate: missed}
 	}
-	if outcome := p.findInReports(reported); outcome.fate != unknown {
+	if outcome := p.findInReports(reports); outcome.fate != unknown {
 		return outcome
 	}
-	now := p.replayed(reported)
+	now := p.replayed(reports.Edits)
 	if p.courier.editor.Abilities().NeverSkips && !p.presumed && now != p.before {
 		return editOutcome{fate: misplaced} // it was reported as one change with the typing beneath it
 	}
@@ -76,10 +76,14 @@ func (p *pendingEdit) judgeAbsent(reported []text.Edit) editOutcome {
 //	"a b x", "a B x"     seen: typing came first, but the edit still hit the right line.
 //	"x a b", "x B b"     misplaced: line 2 was "a" by then. The two states tell how to take it out.
 //	"x a b"              unknown: no state is an earlier one with our edit applied.
-func (p *pendingEdit) findInReports(reported []text.Edit) editOutcome {
+func (p *pendingEdit) findInReports(reports buffers.Reports) editOutcome {
 	const alwaysTried = 16 // an editor may report several edits as one
-	seed, encoding := maphash.MakeSeed(), p.courier.buffers.Encoding
-	hash := func(s string) uint64 { return maphash.String(seed, text.Bare(s)) }
+	reported, seed, encoding := reports.Edits, maphash.MakeSeed(), p.courier.buffers.Encoding
+	apply := encoding.Apply
+	if !p.courier.editor.Abilities().FinalEnd {
+		apply = encoding.ApplyToLines
+	}
+	hash := func(s string) uint64 { return maphash.String(seed, text.LF(text.Bare(s))) }
 	wouldGive := map[uint64][]int{} // our edits, applied after any of these numbers of reported ones
 	replay := text.NewBuffer(p.before)
 	for i, edit := range reported {
@@ -87,8 +91,9 @@ func (p *pendingEdit) findInReports(reported []text.Edit) editOutcome {
 		state := replay.String()
 		starts, applied := wouldGive[hash(state)]
 		n := p.likeliestStart(starts, reported[:i+1])
+		reload := reports.Reloaded && edit.Range == buffers.Everything
 		switch {
-		case text.Same(state, p.expected) && (i < len(p.edits) || !slices.ContainsFunc(reported[:n], p.isTyping)):
+		case !reload && text.Same(state, p.expected) && (i < len(p.edits) || !slices.ContainsFunc(reported[:n], p.isTyping)):
 			return editOutcome{fate: seen}
 		case applied:
 			typed := p.replayed(reported[:n])
@@ -97,7 +102,7 @@ func (p *pendingEdit) findInReports(reported []text.Edit) editOutcome {
 			}
 			return editOutcome{misplaced, typed, state}
 		case i < max(len(reported)-len(p.edits), alwaysTried) && !text.Same(state, p.before):
-			if edited := encoding.Apply(state, p.edits); edited != state {
+			if edited := apply(state, p.edits); !text.Same(edited, state) {
 				wouldGive[hash(edited)] = append(wouldGive[hash(edited)], i+1)
 			}
 		}

@@ -130,20 +130,25 @@ func (p *pendingEdit) followLate(counted bool, amend func(error)) {
 // await waits for the outcome. Unless the edit is late, it gives up after a while with unknown.
 func (p *pendingEdit) await(ctx context.Context) editOutcome {
 	var deadline time.Time
-	for checked, heard, ended := 0, false, false; ; {
+	for checked, shown, heard, ended := 0, false, false, false; ; {
 		reports := p.watch.Reports(checked)
-		if reports.Open && len(reports.Edits) > checked && p.shownIn(reports.Text) {
-			return p.judgeShown(reports.Edits)
+		if !reports.Open || len(reports.Edits) > checked {
+			shown = reports.Open && p.shownIn(reports.Text)
 		}
 		checked = len(reports.Edits)
+		// A reload may bring the very change that the edit is yet to be reported for, on top of it.
+		reloaded := reports.Reloaded && p.done == nil
+		if shown && (!reloaded || ended) {
+			return p.judgeShown(reports)
+		}
 		if !reports.Open && p.shownOnDisk() {
 			return editOutcome{fate: seen}
 		}
 		switch {
 		case ended, reports.Changed && p.refusal != nil:
-			return p.judgeAbsent(reports.Edits)
+			return p.judgeAbsent(reports)
 		case heard:
-		case reports.Changed:
+		case reports.Changed, reloaded:
 			deadline, heard = time.Now().Add(restOfReport), true
 		case p.done != nil:
 		case !reports.Open || p.refusal != nil:

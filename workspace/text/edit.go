@@ -65,6 +65,30 @@ func (e Encoding) Apply(s string, edits []Edit) string {
 	return buffer.String()
 }
 
+// ApplyToLines is Apply as an editor does it that holds only a list of lines, which is Neovim without our plugin. The two
+// differ where a range lies outside the text. All line ends in the result are "\n".
+func (e Encoding) ApplyToLines(s string, edits []Edit) string {
+	buffer, endReached := NewBuffer(LF(Bare(s))), false
+	count := strings.Count(buffer.borrow(), "\n") + 1
+	for _, edit := range slices.Backward(edits) {
+		edit.Text = LF(edit.Text)
+		switch end := edit.Range.End; {
+		case edit.Range.Start.Line >= count:
+			edit.Text = "\n" + edit.Text
+		case end.Line >= count:
+			endReached = true
+		case end.Column > len(Bare(buffer.Lines(Span{end.Line, end.Line + 1}))):
+			edit.Text = Bare(edit.Text)
+		}
+		buffer.Apply(e, edit)
+		count += strings.Count(edit.Text, "\n") - (min(edit.Range.End.Line, count-1) - min(edit.Range.Start.Line, count-1))
+	}
+	if endReached {
+		return Bare(buffer.String()) + "\n"
+	}
+	return buffer.String() + "\n"
+}
+
 // lineByLine splits each change that keeps its number of lines, so that cursors and marks in it stay put.
 func lineByLine(changes []Change) []Change {
 	var split []Change

@@ -38,7 +38,8 @@ func (e Encoding) lined(s string) string {
 	return s
 }
 
-// offset returns the byte offset of p. A place past the end of its line or of s is moved back to that end.
+// offset returns the byte offset of p. A place past the end of its line or of s is moved back to that end, and one
+// inside a character to that character's end: Neovim ends a selection one unit into its last character.
 func (e Encoding) offset(s string, p Position) int {
 	start := lineStart(s, p.Line)
 	line := s[start:]
@@ -48,16 +49,16 @@ func (e Encoding) offset(s string, p Position) int {
 	if e&UTF8 != 0 {
 		column := min(p.Column, len(line))
 		for column < len(line) && !utf8.RuneStart(line[column]) {
-			column++ // Neovim ends a selection one byte into its last character
+			column++
 		}
 		return start + column
 	}
 	units := 0
 	for i, r := range line {
-		units += utf16.RuneLen(r)
-		if units > p.Column {
+		if units >= p.Column {
 			return start + i
 		}
+		units += utf16.RuneLen(r)
 	}
 	return start + len(line)
 }

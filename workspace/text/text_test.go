@@ -28,7 +28,7 @@ func TestOffsetCountsUnitsAndClamps(t *testing.T) {
 		rest     string
 	}{
 		{UTF16, Position{0, 6}, "x\r\nb"}, {UTF8, Position{0, 11}, "x\r\nb"},
-		{UTF16, Position{0, 1}, s}, {UTF8, Position{0, 9}, "x\r\nb"},
+		{UTF16, Position{0, 1}, " é 中x\r\nb"}, {UTF8, Position{0, 9}, "x\r\nb"},
 		{UTF16, Position{0, 99}, "\r\nb"}, {UTF8, Position{1, 99}, ""}, {UTF8, Position{7, 0}, ""},
 	} {
 		if got := s[c.encoding.offset(s, c.at):]; got != c.rest {

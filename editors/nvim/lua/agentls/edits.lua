@@ -34,6 +34,17 @@ local function replace(buf, edit)
   api.nvim_buf_set_lines(buf, math.min(from.line, count), -1, true, lines)
 end
 
+--- Whether a buffer has this place, between two characters.
+---@param buf integer
+---@param at lsp.Position
+---@return boolean
+local function has(buf, at)
+  local line = api.nvim_buf_get_lines(buf, at.line, at.line + 1, false)[1] or ''
+  local inside = line:find('^[\128-\191]', at.character + 1)
+  local last = api.nvim_buf_line_count(buf) - (vim.bo[buf].endofline and 0 or 1)
+  return at.line <= last and at.character <= #line and not inside
+end
+
 ---@param buf integer
 ---@return string
 local function last_line(buf)
@@ -52,6 +63,9 @@ local function edit_document(change, agent)
     assert(version == require('agentls.versions').of(buf), 'the buffer has changed')
   else
     assert(not options.modified, 'the buffer has unsaved changes')
+    for _, edit in ipairs(change.edits) do -- the server can take a whole edit out again, but not half of one
+      assert(has(buf, edit.range.start) and has(buf, edit.range['end']), 'the file has changed')
+    end
   end
   assert(options.modifiable and not options.readonly, 'the buffer is read-only')
 
