@@ -61,6 +61,20 @@ func TestAFileThatIsClosedAsItsEditArrivesGetsItOnce(t *testing.T) {
 	wantEqual(t, "a.txt", s.Text("a.txt"), "new\na\nb\n")
 }
 
+func TestAnEditOnABufferJustRevertedIsNotSentAgainWhileEglotHoldsItsReport(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
+	s := lsptest.Start(t, lsptest.Options{Editor: "eglot", Files: map[string]string{"a.txt": "a\nb\n"}})
+	s.Open("a.txt")
+	revert := sync.OnceFunc(func() { s.Close("a.txt"); s.Open("a.txt") })
+	s.Hook(lsptest.Hooks{KeepsTyping: true, BeforeEdit: func([]lsptest.Change) bool { revert(); return true }})
+	s.Complete(prompting("Edit."), patching("a.txt", "a", "new\n+a"), finished)
+	s.Complete(prompting("Why?"), finished)
+	wantEqual(t, "proposals", s.Threads()[0].Proposals, 0)
+	s.Save()
+	wantEqual(t, "a.txt", s.Text("a.txt"), "new\na\nb\n")
+}
+
 func TestAnEditThatShowsLateBelongsToItsOwnTurn(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()

@@ -18,6 +18,7 @@ type Watch struct {
 	edits    []text.Edit
 	changes  bool
 	reloaded bool
+	fresh    bool
 	presumed bool
 }
 
@@ -29,6 +30,7 @@ type Reports struct {
 	Text    string // of the buffer now, if it is open and there are new edits
 	// Reloaded is set if the editor has read other text from the disk than the watch began with.
 	Reloaded bool
+	Fresh    bool // the last report is a didOpen
 }
 
 // Watch starts to watch a file that the editor holds as before, and should come to hold as after. It returns nil
@@ -82,7 +84,7 @@ func (w *Watch) Reports(seen int) Reports {
 	w.set.mu.Lock()
 	defer w.set.mu.Unlock()
 	b := w.set.byPath[w.path]
-	reports := Reports{Edits: w.edits, Changed: w.changes, Open: b != nil, Reloaded: w.reloaded}
+	reports := Reports{Edits: w.edits, Changed: w.changes, Open: b != nil, Reloaded: w.reloaded, Fresh: w.fresh}
 	if b != nil && len(w.edits) > seen {
 		reports.Text = b.content.String()
 	}
@@ -105,7 +107,7 @@ func (w *Watch) opened(content string, unsaved bool) {
 		return
 	}
 	other := !text.Same(content, w.before)
-	w.reloaded = w.reloaded || other && !unsaved
+	w.reloaded, w.fresh = w.reloaded || other && !unsaved, true
 	if len(w.edits) > 0 || other {
 		w.edits = append(w.edits, text.Edit{Range: Everything, Text: content})
 	}
@@ -114,7 +116,7 @@ func (w *Watch) opened(content string, unsaved bool) {
 
 func (w *Watch) changed(edits []text.Edit) {
 	if w != nil {
-		w.edits, w.changes = append(w.edits, edits...), true
+		w.edits, w.changes, w.fresh = append(w.edits, edits...), true, false
 		w.signal()
 	}
 }

@@ -136,8 +136,13 @@ func (p *pendingEdit) await(ctx context.Context) editOutcome {
 			shown = reports.Open && p.shownIn(reports.Text)
 		}
 		checked = len(reports.Edits)
+		// Eglot has applied the edit to what it has just opened, and says so only when typing pauses.
+		owed := reports.Fresh && p.refusal == nil && p.courier.editor.Abilities().NeverSkips
+		if owed {
+			deadline, heard = time.Time{}, false
+		}
 		// A reload may bring the very change that the edit is yet to be reported for, on top of it.
-		reloaded := reports.Reloaded && p.done == nil
+		reloaded := reports.Reloaded && (p.done == nil || owed)
 		if shown && (!reloaded || ended) {
 			return p.judgeShown(reports)
 		}
@@ -148,7 +153,7 @@ func (p *pendingEdit) await(ctx context.Context) editOutcome {
 		case ended, reports.Changed && p.refusal != nil:
 			return p.judgeAbsent(reports)
 		case heard:
-		case reports.Changed, reloaded:
+		case !owed && (reports.Changed || reloaded):
 			deadline, heard = time.Now().Add(restOfReport), true
 		case p.done != nil:
 		case !reports.Open || p.refusal != nil:
