@@ -122,6 +122,27 @@ func TestWhatIsCommittedOrRestoredLeavesTheReview(t *testing.T) {
 	wantReview(t, s, "a:changed landed(A>AA) b:changed landed(b>B)")
 }
 
+func TestALinkOrABinaryFileStaysInTheReviewUntilACommitHasThatVersion(t *testing.T) {
+	testenv.Lengthy(t)
+	s := startReview(t, "", map[string]string{"a": "a\n", "picture": "\x000", "stored": "\x000"})
+	s.Complete(inNewThread, running(`ln -s one link; printf '\0001' > picture`), finished)
+	s.Must(api.Keep, nil, nil)
+	s.Complete(inNewThread, running(`printf '\0002' > picture`), finished)
+	testenv.Git(t, s.Root, "add", "link", "picture")
+	s.Complete(inNewThread, running(`ln -sf two link; printf '\0003' | tee stored > picture; echo A > a`), finished)
+	testenv.Git(t, s.Root, "commit", "-m", "Earlier versions", "-i", "a")
+	names := func() (names []string) {
+		for _, file := range unreviewed(s, "") {
+			names = append(names, filepath.Base(file.URI.FsPath()))
+		}
+		return names
+	}
+	wantEqual(t, "the review", fmt.Sprint(names()), "[link picture stored]")
+	testenv.Write(t, s.Path(".git/info/attributes"), "stored filter=pointer\n")
+	testenv.Git(t, s.Root, "-c", "filter.pointer.clean=cksum", "commit", "-am", "All")
+	wantReview(t, s, "")
+}
+
 func TestRewindGoesBackAndForwardAroundTyping(t *testing.T) {
 	s := startReview(t, "", map[string]string{"a": "one\n-\ntwo\n-\nend\n"})
 	s.Complete(prompting("First."), patching("a", "one", "1"), finished)

@@ -59,10 +59,13 @@ func (r *Review) dropCommitted(t *tx, path string, committed disk.File) {
 	}
 	inCommit := f.BackAgainst(committed)
 	_, isText := f.Base.Text()
+	_, pointer := committed.Text()
+	// Git may store a binary file in another form, as LFS does.
+	storedOtherwise := f.Base.Exists && !f.Base.IsLink() && !isText && (pointer || committed.Data == git.TooLarge)
 	switch {
 	case inCommit.Count(change.Pending) == 0 && !f.moves():
-	// Git may store a binary file in another form, and what the user has edited and committed is theirs.
-	case f.Base.Exists && committed.Exists && !isText, committed.Alike(f.user.File) && inCommit.Count(text.In(text.Present)) == 0:
+	// What the user has edited and committed is theirs.
+	case storedOtherwise, committed.Alike(f.user.File) && inCommit.Count(text.In(text.Present)) == 0:
 		t.forget(path)
 	case !committed.Exists && f.Base.Exists:
 	default:

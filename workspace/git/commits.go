@@ -14,8 +14,14 @@ import (
 	"agentls/workspace/text"
 )
 
+// TooLarge stands for the content of a committed file that is too large to be text.
+const TooLarge = "\x00"
+
+// version is what a commit holds at a path.
+type version struct{ path, mode, object string }
+
 // EachCommitted calls found for each file that a commit on any branch has changed since that file's time, with what the
-// newest such commit holds. Modes are left out, and a file that is too large to be text is a single NUL.
+// newest such commit holds. Permissions are left out.
 func EachCommitted(top string, since map[string]time.Time, found func(path string, committed disk.File)) error {
 	earliest := time.Now()
 	for _, t := range since {
@@ -29,12 +35,16 @@ func EachCommitted(top string, since map[string]time.Time, found func(path strin
 	if err != nil {
 		return err
 	}
-	paths, objects := newestChanges(top, string(listed), since)
-	if len(paths) == 0 {
+	versions := newestChanges(top, string(listed), since)
+	if len(versions) == 0 {
 		return nil
 	}
+	var objects strings.Builder
+	for _, v := range versions {
+		objects.WriteString(v.object + "\n")
+	}
 	cat := command(dir, top, "cat-file", "--batch")
-	cat.Stdin = strings.NewReader(strings.Join(objects, "\n") + "\n")
+	cat.Stdin = strings.NewReader(objects.String())
 	out, err := cat.StdoutPipe()
 	if err != nil {
 		return err
@@ -43,18 +53,21 @@ func EachCommitted(top string, since map[string]time.Time, found func(path strin
 		return err
 	}
 	answers := bufio.NewReader(out)
-	for _, path := range paths {
+	for _, v := range versions {
 		var file disk.File
 		if file, err = readObject(answers); err != nil {
 			break
 		}
-		found(path, file)
+		if v.mode == "120000" {
+			file = disk.Link(file.Data)
+		}
+		found(v.path, file)
 	}
 	return errors.Join(err, out.Close(), cat.Wait())
 }
 
 // newestChanges reads a log of times, each followed by pairs of ":MODE MODE OLD NEW STATUS" and a name.
-func newestChanges(top, log string, since map[string]time.Time) (paths, objects []string) {
+func newestChanges(top, log string, since map[string]time.Time) (versions []version) {
 	var committed int64
 	seen := map[string]bool{}
 	for fields := strings.Split(log, "\x00"); len(fields) > 1; fields = fields[1:] {
@@ -66,10 +79,10 @@ func newestChanges(top, log string, since map[string]time.Time) (paths, objects 
 		fields = fields[1:]
 		path := filepath.Join(top, filepath.FromSlash(fields[0]))
 		if t, wanted := since[path]; wanted && !seen[path] && committed >= t.Unix() {
-			paths, objects, seen[path] = append(paths, path), append(objects, words[3]), true
+			versions, seen[path] = append(versions, version{path, words[1], words[3]}), true
 		}
 	}
-	return paths, objects
+	return versions
 }
 
 // readObject reads one answer of cat-file. A deleted file's object is all zeros, and so missing.
@@ -82,7 +95,7 @@ func readObject(answers *bufio.Reader) (disk.File, error) {
 	size, _ := strconv.Atoi(words[2])
 	if size > text.MaxSize {
 		_, err = answers.Discard(size + 1)
-		return disk.Regular("\x00"), err
+		return disk.Regular(TooLarge), err
 	}
 	data := make([]byte, size+1)
 	_, err = io.ReadFull(answers, data)
