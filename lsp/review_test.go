@@ -124,22 +124,18 @@ func TestWhatIsCommittedOrRestoredLeavesTheReview(t *testing.T) {
 
 func TestALinkOrABinaryFileStaysInTheReviewUntilACommitHasThatVersion(t *testing.T) {
 	testenv.Lengthy(t)
-	s := startReview(t, "", map[string]string{"a": "a\n", "picture": "\x000", "stored": "\x000"})
-	s.Complete(inNewThread, running(`ln -s one link; printf '\0001' > picture`), finished)
-	s.Must(api.Keep, nil, nil)
-	s.Complete(inNewThread, running(`printf '\0002' > picture`), finished)
-	testenv.Git(t, s.Root, "add", "link", "picture")
-	s.Complete(inNewThread, running(`ln -sf two link; printf '\0003' | tee stored > picture; echo A > a`), finished)
+	s := startReview(t, "", map[string]string{"a": "a\n", "picture": "\x000", "pointer": "\x000", "sealed": "\x000"})
+	s.Complete(inNewThread, running(`ln -s one link; printf '\0001' > picture; : > pointer; head -c 9000000 /dev/zero > large`), finished)
+	testenv.Git(t, s.Root, "add", "-A")
+	s.Complete(inNewThread, running(`ln -sf two link; printf '\0002' | tee -a pointer sealed large > picture; echo A > a`), finished)
 	testenv.Git(t, s.Root, "commit", "-m", "Earlier versions", "-i", "a")
-	names := func() (names []string) {
-		for _, file := range unreviewed(s, "") {
-			names = append(names, filepath.Base(file.URI.FsPath()))
-		}
-		return names
+	var names []string
+	for _, file := range unreviewed(s, "") {
+		names = append(names, filepath.Base(file.URI.FsPath()))
 	}
-	wantEqual(t, "the review", fmt.Sprint(names()), "[link picture stored]")
-	testenv.Write(t, s.Path(".git/info/attributes"), "stored filter=pointer\n")
-	testenv.Git(t, s.Root, "-c", "filter.pointer.clean=cksum", "commit", "-am", "All")
+	wantEqual(t, "the review", fmt.Sprint(names), "[large link picture pointer sealed]")
+	testenv.Write(t, s.Path(".git/info/attributes"), "pointer filter=pointer\nsealed filter=sealed\n")
+	testenv.Git(t, s.Root, "-c", "filter.pointer.clean=cksum", "-c", "filter.sealed.clean=gzip", "commit", "-am", "All")
 	wantReview(t, s, "")
 }
 

@@ -58,14 +58,10 @@ func (r *Review) dropCommitted(t *tx, path string, committed disk.File) {
 		return
 	}
 	inCommit := f.BackAgainst(committed)
-	_, isText := f.Base.Text()
-	_, pointer := committed.Text()
-	// Git may store a binary file in another form, as LFS does.
-	storedOtherwise := f.Base.Exists && !f.Base.IsLink() && !isText && (pointer || committed.Data == git.TooLarge)
 	switch {
 	case inCommit.Count(change.Pending) == 0 && !f.moves():
 	// What the user has edited and committed is theirs.
-	case storedOtherwise, committed.Alike(f.user.File) && inCommit.Count(text.In(text.Present)) == 0:
+	case committed.Alike(f.user.File) && inCommit.Count(text.In(text.Present)) == 0:
 		t.forget(path)
 	case !committed.Exists && f.Base.Exists:
 	default:

@@ -14,14 +14,12 @@ import (
 	"agentls/workspace/text"
 )
 
-// TooLarge stands for the content of a committed file that is too large to be text.
-const TooLarge = "\x00"
-
 // version is what a commit holds at a path.
-type version struct{ path, mode, object string }
+type version struct{ path, name, mode, object string }
 
 // EachCommitted calls found for each file that a commit on any branch has changed since that file's time, with what the
-// newest such commit holds. Permissions are left out.
+// newest such commit holds. Permissions are left out. A file that is too large to be text is a single NUL, unless it is
+// still on the disk.
 func EachCommitted(top string, since map[string]time.Time, found func(path string, committed disk.File)) error {
 	earliest := time.Now()
 	for _, t := range since {
@@ -36,6 +34,9 @@ func EachCommitted(top string, since map[string]time.Time, found func(path strin
 		return err
 	}
 	versions := newestChanges(top, string(listed), since)
+	if len(versions) > 0 {
+		versions = takeFromDisk(top, versions, found)
+	}
 	if len(versions) == 0 {
 		return nil
 	}
@@ -66,6 +67,32 @@ func EachCommitted(top string, since map[string]time.Time, found func(path strin
 	return errors.Join(err, out.Close(), cat.Wait())
 }
 
+// takeFromDisk calls found for the versions that the index knows to be on the disk, and returns the rest. A commit may
+// hold a file in another form, as with LFS, and to turn that back git would run a program.
+func takeFromDisk(top string, versions []version, found func(path string, committed disk.File)) (rest []version) {
+	index, _ := readIndexFile(DirOf(top)) // without one, all are left
+	entries := map[string]int{}
+	for _, v := range versions {
+		entries[v.name] = 0
+	}
+	index.each(func(entry int, name string) {
+		if _, wanted := entries[name]; wanted {
+			entries[name] = entry
+		}
+	})
+	for _, v := range versions {
+		if entry := entries[v.name]; entry > 0 && index.object(entry) == v.object {
+			if file, err := disk.Peek(v.path); err == nil && index.describes(entry, disk.Lstat(v.path)) {
+				file.Mode = disk.Regular("").Mode
+				found(v.path, file)
+				continue
+			}
+		}
+		rest = append(rest, v)
+	}
+	return rest
+}
+
 // newestChanges reads a log of times, each followed by pairs of ":MODE MODE OLD NEW STATUS" and a name.
 func newestChanges(top, log string, since map[string]time.Time) (versions []version) {
 	var committed int64
@@ -79,7 +106,7 @@ func newestChanges(top, log string, since map[string]time.Time) (versions []vers
 		fields = fields[1:]
 		path := filepath.Join(top, filepath.FromSlash(fields[0]))
 		if t, wanted := since[path]; wanted && !seen[path] && committed >= t.Unix() {
-			versions, seen[path] = append(versions, version{path, words[1], words[3]}), true
+			versions, seen[path] = append(versions, version{path, fields[0], words[1], words[3]}), true
 		}
 	}
 	return versions
@@ -95,7 +122,7 @@ func readObject(answers *bufio.Reader) (disk.File, error) {
 	size, _ := strconv.Atoi(words[2])
 	if size > text.MaxSize {
 		_, err = answers.Discard(size + 1)
-		return disk.Regular(TooLarge), err
+		return disk.Regular("\x00"), err
 	}
 	data := make([]byte, size+1)
 	_, err = io.ReadFull(answers, data)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"hash"
 	"io/fs"
 	"os"
@@ -37,6 +38,15 @@ func readIndexFile(gitDir string) (indexFile, error) {
 }
 
 func (f indexFile) word(at int) uint32 { return binary.BigEndian.Uint32(f.data[at:]) }
+
+func (f indexFile) object(entry int) string {
+	return hex.EncodeToString(f.data[entry+atSum:][:f.hash.Size()])
+}
+
+// describes reports whether an entry was made from a regular file with this size and time.
+func (f indexFile) describes(entry int, m disk.Meta) bool {
+	return m.IsRegular() && uint32(m.Size) == f.word(entry+atSize) && uint32(m.Mtime/1e9) == f.word(entry+atMtime) && uint32(m.Mtime%1e9) == f.word(entry+atMtime+4)
+}
 
 // each calls visit with the place and name of each entry, and reports whether all could be read.
 func (f indexFile) each(visit func(entry int, name string)) bool {
