@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"agentls/agent/events"
 	"agentls/lsp/api"
 	"agentls/lsp/lsptest"
 	"agentls/workspace"
@@ -73,6 +74,21 @@ func TestAnEditOnABufferJustRevertedIsNotSentAgainWhileEglotHoldsItsReport(t *te
 	wantEqual(t, "proposals", s.Threads()[0].Proposals, 0)
 	s.Save()
 	wantEqual(t, "a.txt", s.Text("a.txt"), "new\na\nb\n")
+}
+
+func TestAFileThatIsSavedAndOpenedAfterAnUnreportedEditTakesTheNext(t *testing.T) {
+	testenv.Lengthy(t)
+	t.Parallel()
+	s := lsptest.Start(t, lsptest.Options{Editor: "eglot", Unreported: true, Flags: api.Flags{Events: true}, Files: map[string]string{"a.txt": "a\nb\n"}})
+	s.Complete(prompting("Edit."), patching("a.txt", "a", "A"), finished)
+	s.Begin(prompting("Again."), held(patching("a.txt", "b", "B")), finished)
+	s.AwaitRequest(3)
+	s.Save()
+	s.Open("a.txt")
+	s.Sync()
+	s.Model.Release()
+	s.AwaitEvent(events.TurnEnded, 2)
+	wantEqual(t, "a.txt", s.Text("a.txt"), "A\nB\n")
 }
 
 func TestAnEditThatShowsLateBelongsToItsOwnTurn(t *testing.T) {

@@ -95,3 +95,19 @@ func TestAnEditThatMeetsOtherLinesLandsOnceAndLeavesNothingElse(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditToAChangedFileThatNeovimNeverReportsIsNamed(t *testing.T) {
+	p := editortest.New(t, files{"first.txt": "", "notes": "one\nold\n"}, patch("*** Update File: notes", "-old", "+new"), done)
+	n := stock(p, "--cmd", "set cmdheight=20", "first.txt")
+	n.beforeTheEdit("vim.fn.writefile({ 'zero', 'one', 'old' }, 'notes')")
+	n.run("completed", "agentls.ask", map[string]any{"prompt": "Change it.", "wait": true})
+	n.Sees("notes waits", "right place")
+	p.Saved("notes", "zero\none\nold\n")
+}
+
+func TestAFileIsCreatedInABufferWithNoFinalLineEnd(t *testing.T) {
+	p := editortest.New(t, files{"first.txt": ""}, patch("*** Add File: new.txt", "+hello"), done)
+	n := plugged(p, "vim.cmd('autocmd FileType text setlocal noeol')", "first.txt")
+	n.keys(":Agent Go.<CR>")
+	p.Saved("new.txt", "hello\n")
+}

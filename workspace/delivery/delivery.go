@@ -20,7 +20,7 @@ var (
 	// ErrMovedOn is worth another try, on the user's new text.
 	ErrMovedOn = errors.New("you changed it while the edit was on its way")
 	// ErrMisplaced means that a part of the edit may be in the user's text.
-	ErrMisplaced = errors.New("the editor applied the edit while you were typing; check that it stands in the right place")
+	ErrMisplaced = errors.New("the text changed just as the editor applied the edit; check that it stands in the right place")
 	// ErrDropped withdraws the word that an edit has arrived.
 	ErrDropped = errors.New("the editor dropped the edit")
 )

@@ -69,6 +69,14 @@ func (p *pendingEdit) judgeAbsent(reports buffers.Reports) editOutcome {
 	return editOutcome{fate: missed}
 }
 
+// judgeSilence judges an edit of which nothing was reported. If its file has changed just then, the editor may have loaded either text.
+func (p *pendingEdit) judgeSilence(reports buffers.Reports) editOutcome {
+	if onDisk, err := buffers.ReadDisk(p.path); err == nil && p.presumed && !reports.Open && onDisk != p.onDisk && !p.shownOnDisk() {
+		return editOutcome{fate: misplaced}
+	}
+	return editOutcome{}
+}
+
 // findInReports looks for our edits among the states that the editor went through. Say the file is "a b", one word to a
 // line, and our edit makes line 2 "B". The editor reports these states:
 //

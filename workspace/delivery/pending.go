@@ -136,14 +136,16 @@ func (p *pendingEdit) await(ctx context.Context) editOutcome {
 			shown = reports.Open && p.shownIn(reports.Text)
 		}
 		checked = len(reports.Edits)
+		if p.presumed && p.done != nil { // the file is opened long after its edit, and so with the result
+			reports.Fresh, reports.Reloaded = false, false
+		}
 		// Eglot has applied the edit to what it has just opened, and says so only when typing pauses.
 		owed := reports.Fresh && p.refusal == nil && p.courier.editor.Abilities().NeverSkips
 		if owed {
 			deadline, heard = time.Time{}, false
 		}
 		// A reload may bring the very change that the edit is yet to be reported for, on top of it.
-		reloaded := reports.Reloaded && (p.done == nil || owed)
-		if shown && (!reloaded || ended) {
+		if shown && (!reports.Reloaded || ended) {
 			return p.judgeShown(reports)
 		}
 		if !reports.Open && p.shownOnDisk() {
@@ -153,7 +155,7 @@ func (p *pendingEdit) await(ctx context.Context) editOutcome {
 		case ended, reports.Changed && p.refusal != nil:
 			return p.judgeAbsent(reports)
 		case heard:
-		case !owed && (reports.Changed || reloaded):
+		case !owed && (reports.Changed || reports.Reloaded):
 			deadline, heard = time.Now().Add(restOfReport), true
 		case p.done != nil:
 		case !reports.Open || p.refusal != nil:
@@ -173,7 +175,7 @@ func (p *pendingEdit) await(ctx context.Context) editOutcome {
 			return editOutcome{}
 		case <-expired:
 			if !heard {
-				return editOutcome{}
+				return p.judgeSilence(reports)
 			}
 			ended = true
 		}

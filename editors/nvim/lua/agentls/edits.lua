@@ -13,7 +13,7 @@ local function start_undo_step(buf)
   end)
 end
 
---- Positions are in bytes, since the server takes UTF-8 whenever it is offered.
+--- Positions are in bytes, since the server agrees on UTF-8 with the plugin.
 ---@param buf integer
 ---@param edit lsp.TextEdit
 local function replace(buf, edit)
@@ -34,6 +34,12 @@ local function replace(buf, edit)
   api.nvim_buf_set_lines(buf, math.min(from.line, count), -1, true, lines)
 end
 
+---@param buf integer
+---@return string
+local function last_line(buf)
+  return api.nvim_buf_get_lines(buf, -2, -1, true)[1]
+end
+
 --- Whether a buffer has this place, between two characters.
 ---@param buf integer
 ---@param at lsp.Position
@@ -41,14 +47,9 @@ end
 local function has(buf, at)
   local line = api.nvim_buf_get_lines(buf, at.line, at.line + 1, false)[1] or ''
   local inside = line:find('^[\128-\191]', at.character + 1)
-  local last = api.nvim_buf_line_count(buf) - (vim.bo[buf].endofline and 0 or 1)
+  local ended = vim.bo[buf].endofline or last_line(buf) == ''
+  local last = api.nvim_buf_line_count(buf) - (ended and 0 or 1)
   return at.line <= last and at.character <= #line and not inside
-end
-
----@param buf integer
----@return string
-local function last_line(buf)
-  return api.nvim_buf_get_lines(buf, -2, -1, true)[1]
 end
 
 ---@param change lsp.TextDocumentEdit
