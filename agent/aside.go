@@ -136,7 +136,8 @@ func (a *Agent) acceptAside(ctx context.Context, target Target) (o Outcome, name
 			written, err = session.WriteAside(ctx, path)
 			return err
 		})
-	} else {
+	}
+	if written == 0 && err == nil && !holds() {
 		err = fmt.Errorf("%s is no longer aside for this thread: it was reset or replaced, or another thread has worked on it since", t.list([]string{path}))
 	}
 	if written > 0 {

@@ -70,6 +70,22 @@ func TestAcceptingWhatIsAsideWritesItOnce(t *testing.T) {
 	})
 }
 
+func TestADeletionStaysAsideWhenAFileTakesItsFoldersPlace(t *testing.T) {
+	onViews(t, project, func(f *fixture) {
+		f.save("src/old.log", "old\n")
+		f.save("src/used.log", "old\n")
+		f.sh("rm -r src; echo > src")
+		f.sh("cat src")
+		f.save("src/used.log", "newer\n")
+		for name, want := range map[string]int{"src/old.log": 1, "src/used.log": 0} {
+			written, err := f.session.WriteAside(f.Context(), f.path(name))
+			if gone := !disk.Lstat(f.path(name)).Exists; written != want || gone != (want == 1) || gone != (err == nil) {
+				f.Errorf("%s: wrote %d, and it is gone: %t: %v", name, written, gone, err)
+			}
+		}
+	})
+}
+
 func TestACommandsChangesJoinWhole(t *testing.T) {
 	testenv.Lengthy(t)
 	for _, c := range []struct {

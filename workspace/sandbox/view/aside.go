@@ -243,6 +243,11 @@ func (v *View) WriteAside(top string, writable func(path string) error) (written
 	if err := writable(top); err != nil {
 		return 0, err
 	}
+	for _, path := range removed { // a Fill does not look beneath a file that has taken a folder's place
+		if e, _ := v.entryOf(path); disk.Lstat(path).Exists && stampOf(disk.Lstat(path)) != e.disk {
+			return 0, fmt.Errorf("%s has changed since a command deleted it in the draft: delete it yourself", path)
+		}
+	}
 	for _, path := range slices.Backward(removed) {
 		// A folder that holds hidden files stays.
 		if err := disk.Write(path, disk.File{}); err != nil && !disk.Lstat(path).IsDir() {

@@ -90,12 +90,17 @@ func (v *View) anyEntry(top string, test func(path string, e entry) bool) bool {
 	return false
 }
 
-// forget drops what is known about the inside of path.
-func (v *View) forget(path string) {
+// forgetThrough has commands no longer led to the disk at path.
+func (v *View) forgetThrough(path string) {
 	if p := v.large.through[path]; p.layer != "" && v.running > 0 {
 		v.large.abandoned[path] = p
 	}
 	delete(v.large.through, path)
+}
+
+// forget drops what is known about the inside of path.
+func (v *View) forget(path string) {
+	v.forgetThrough(path)
 	if f := v.folders[path]; f != nil {
 		delete(v.folders, path)
 		for name := range f.entries {
