@@ -139,6 +139,21 @@ func TestALinkOrABinaryFileStaysInTheReviewUntilACommitHasThatVersion(t *testing
 	wantReview(t, s, "")
 }
 
+func TestWhatACommitLacksOfAFileStaysInTheReview(t *testing.T) {
+	testenv.Lengthy(t)
+	s := startReview(t, "", map[string]string{"part": "one\n-\ntwo\n", "mode": "a\n", "both": "a\n", "staged": "a\n"})
+	s.Complete(inNewThread, running("sed -i 's/one/1/; s/two/2/' part; chmod +x mode both; echo b > both; echo b > staged"), finished)
+	testenv.Write(t, s.Path("part"), "1\n-\ntwo\n")
+	testenv.Write(t, s.Path("staged"), "mine\na\n")
+	testenv.Git(t, s.Root, "add", "part", "mode", "staged")
+	testenv.Git(t, s.Root, "-c", "core.filemode=false", "add", "both")
+	testenv.Git(t, s.Root, "commit", "-m", "Some")
+	testenv.Write(t, s.Path("part"), "1\n-\n2\n")
+	testenv.Write(t, s.Path("staged"), "b\n")
+	testenv.Git(t, s.Root, "add", "staged")
+	wantReview(t, s, "both:changed landed(b>b) part:changed landed(two>2) staged:changed landed(a>b)")
+}
+
 func TestRewindGoesBackAndForwardAroundTyping(t *testing.T) {
 	s := startReview(t, "", map[string]string{"a": "one\n-\ntwo\n-\nend\n"})
 	s.Complete(prompting("First."), patching("a", "one", "1"), finished)

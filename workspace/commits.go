@@ -57,15 +57,26 @@ func (r *Review) dropCommitted(t *tx, path string, committed disk.File) {
 	if f == nil || f.path != path {
 		return
 	}
+	// Of a mode git stores only whether it is executable.
+	staysFile := f.Base.Exists && f.Text.Exists && committed.Exists && (f.Base.Mode | f.Text.Mode | committed.Mode).IsRegular()
+	lacksMode := staysFile && (f.Base.Mode^f.Text.Mode)&(f.Base.Mode^committed.Mode)&0o100 != 0
+	if lacksMode {
+		committed.Mode = f.Text.Mode
+	} else if staysFile {
+		committed.Mode = f.Base.Mode
+	}
 	inCommit := f.BackAgainst(committed)
 	switch {
 	case inCommit.Count(change.Pending) == 0 && !f.moves():
 	// What the user has edited and committed is theirs.
-	case committed.Alike(f.user.File) && inCommit.Count(text.In(text.Present)) == 0:
+	case committed.Alike(f.user.File) && inCommit.Count(text.In(text.Present)) == 0 && !lacksMode:
 		t.forget(path)
 	case !committed.Exists && f.Base.Exists:
 	default:
-		rest := inCommit.Without(text.In(text.Clean))
+		rest := inCommit.WithoutOnly(text.In(text.Clean))
+		if staysFile {
+			rest.Text.Mode = committed.Mode
+		}
 		if f.moves() {
 			t.forget(path)
 		}

@@ -211,8 +211,16 @@ func (r *Comparison) BaseWith(pick text.Pick) disk.File {
 
 // Without returns the change with the picked hunks dropped.
 func (r *Comparison) Without(pick text.Pick) Change {
+	if r.Count(pick) > 0 && r.TakesAll(pick) {
+		pick = orPresent(pick)
+	}
+	return r.WithoutOnly(pick)
+}
+
+// WithoutOnly is Without, but keeps the Present hunks also if no others are left.
+func (r *Comparison) WithoutOnly(pick text.Pick) Change {
 	switch {
-	case r.Count(pick) == len(r.Hunks()), r.Count(pick) > 0 && r.TakesAll(pick):
+	case r.Count(pick) == len(r.Hunks()):
 		return Change{r.Base, r.Base}
 	case r.Count(pick) > 0:
 		return Change{r.Base, r.encode(r.merge.AgentWithout(pick), r.Text)}

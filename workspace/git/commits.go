@@ -11,15 +11,25 @@ import (
 	"time"
 
 	"agentls/workspace/disk"
-	"agentls/workspace/text"
 )
 
 // version is what a commit holds at a path.
 type version struct{ path, name, mode, object string }
 
+func (v version) withMode(file disk.File) disk.File {
+	switch v.mode {
+	case "120000":
+		return disk.Link(file.Data)
+	case "100755":
+		file.Mode = 0o755
+	case "100644":
+		file.Mode = 0o644
+	}
+	return file
+}
+
 // EachCommitted calls found for each file that a commit on any branch has changed since that file's time, with what the
-// newest such commit holds. Permissions are left out. A file that is too large to be text is a single NUL, unless it is
-// still on the disk.
+// newest such commit holds. A file that is too large for a draft is a single NUL, unless it is still on the disk.
 func EachCommitted(top string, since map[string]time.Time, found func(path string, committed disk.File)) error {
 	earliest := time.Now()
 	for _, t := range since {
@@ -59,10 +69,7 @@ func EachCommitted(top string, since map[string]time.Time, found func(path strin
 		if file, err = readObject(answers); err != nil {
 			break
 		}
-		if v.mode == "120000" {
-			file = disk.Link(file.Data)
-		}
-		found(v.path, file)
+		found(v.path, v.withMode(file))
 	}
 	return errors.Join(err, out.Close(), cat.Wait())
 }
@@ -83,8 +90,7 @@ func takeFromDisk(top string, versions []version, found func(path string, commit
 	for _, v := range versions {
 		if entry := entries[v.name]; entry > 0 && index.object(entry) == v.object {
 			if file, err := disk.Peek(v.path); err == nil && index.describes(entry, disk.Lstat(v.path)) {
-				file.Mode = disk.Regular("").Mode
-				found(v.path, file)
+				found(v.path, v.withMode(file))
 				continue
 			}
 		}
@@ -120,7 +126,7 @@ func readObject(answers *bufio.Reader) (disk.File, error) {
 		return disk.File{}, err
 	}
 	size, _ := strconv.Atoi(words[2])
-	if size > text.MaxSize {
+	if size > disk.MaxSize {
 		_, err = answers.Discard(size + 1)
 		return disk.Regular("\x00"), err
 	}
