@@ -111,3 +111,14 @@ func TestAFileIsCreatedInABufferWithNoFinalLineEnd(t *testing.T) {
 	n.keys(":Agent Go.<CR>")
 	p.Saved("new.txt", "hello\n")
 }
+
+func TestAnUnreportedEditThatIsSavedWithAFormatterAtOnceHasLanded(t *testing.T) {
+	p := editortest.New(t, files{"first.txt": "", "notes": "one\nold\n"}, patch("*** Update File: notes", "-old", "+new  "), done)
+	n := stock(p, "--cmd", "set cmdheight=20", "--cmd", `autocmd BufWritePre * %s/ *$//e`, "first.txt")
+	n.beforeTheEdit("vim.defer_fn(function() vim.cmd('silent wall') end, 250)")
+	n.run("completed", "agentls.ask", map[string]any{"prompt": "Change it.", "wait": true})
+	p.Saved("notes", "one\nnew\n")
+	n.run("done", "agentls.undo", map[string]any{})
+	n.lua("vim.cmd('silent checktime | silent wall')")
+	p.Saved("notes", "one\nold\n")
+}

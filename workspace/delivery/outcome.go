@@ -69,9 +69,9 @@ func (p *pendingEdit) judgeAbsent(reports buffers.Reports) editOutcome {
 	return editOutcome{fate: missed}
 }
 
-// judgeSilence judges an edit of which nothing was reported. If its file has changed just then, the editor may have loaded either text.
+// judgeSilence judges an edit of which nothing was reported.
 func (p *pendingEdit) judgeSilence(reports buffers.Reports) editOutcome {
-	if onDisk, err := buffers.ReadDisk(p.path); err == nil && p.presumed && !reports.Open && onDisk != p.onDisk && !p.shownOnDisk() {
+	if p.overtaken && !reports.Open && !p.shownOnDisk() {
 		return editOutcome{fate: misplaced}
 	}
 	return editOutcome{}

@@ -29,6 +29,7 @@ type pendingEdit struct {
 	refusal          error
 	answered         time.Time
 	presumed         bool // the editor accepted it for a closed file, which counts as holding it
+	overtaken        bool // that file was written before the editor answered, so it may have loaded either text
 
 	// For an edit that is followed after its landing has moved on.
 	noMoreReports <-chan struct{}
@@ -58,11 +59,11 @@ func (c *Courier) sendEdit(ctx context.Context, s Step, before, expected string)
 		p.refusal = err
 	}
 	if err == nil && !s.User.IsOpen() {
-		if edit.Create {
-			if created, _ := buffers.ReadDisk(s.Path); created.Data == "" {
-				p.onDisk = created
-			}
+		now, _ := buffers.ReadDisk(s.Path)
+		if edit.Create && now.Data == "" {
+			p.onDisk = now
 		}
+		p.overtaken = now.Data != p.onDisk.Data
 		p.presumed = true
 		p.watch.Presume(expected, p.onDisk)
 	}
