@@ -47,12 +47,10 @@ func (c Change) Behind(landing Change) Change {
 	return Change{landing.Onto(earlier.encode(earlier.merge.UserWithout(stillConflicts), landing.Base)), before}
 }
 
-// BehindUndo is Behind for a landing that takes changes back. What it does beyond c's lines is no new change.
+// BehindUndo is Behind for a landing that takes changes back. What it does beyond c's lines is no new change, and
+// counts as typed before it.
 func (c Change) BehindUndo(landing Change) Change {
 	earlier, later := c.BackAgainst(landing.Base), landing.Against(landing.Base)
-	landing.Text = later.UserWith(func(h text.Hunk) bool { return earlier.Overlaps(later, h) })
-	if landing.Text == landing.Base {
-		return c
-	}
+	landing.Base = later.UserWith(func(h text.Hunk) bool { return !earlier.Overlaps(later, h) })
 	return c.Behind(landing)
 }
