@@ -239,6 +239,33 @@ func (s *simulation) review(m move, args api.Arguments) {
 		s.mu.Unlock()
 	}
 	s.Must(map[string]string{"accept": api.Accept, "discard": api.Discard, "revert": api.Undo}[m.Kind], args, nil)
+	if m.Kind == "accept" && args.Range == nil {
+		s.excuseLateWrite(diffs)
+	}
+}
+
+// excuseLateWrite is for a process whose write over a save came between the user's look and their accept of all. The
+// review must then hold what it replaced.
+func (s *simulation) excuseLateWrite(seen []api.FileDiff) {
+	var landed []api.FileDiff
+	s.Must(api.Diff, api.Arguments{Scope: api.Unreviewed}, &landed)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, file := range landed {
+		for _, hunk := range file.Hunks {
+			for _, word := range wordsIn(hunk.Old) {
+				if s.isContested(file.URI) && !slices.Contains(wordsIn(hunk.New), word) && !replaces(seen, word) {
+					delete(s.typed, word)
+				}
+			}
+		}
+	}
+}
+
+func replaces(diffs []api.FileDiff, word string) bool {
+	return slices.ContainsFunc(diffs, func(file api.FileDiff) bool {
+		return slices.ContainsFunc(file.Hunks, func(h api.Hunk) bool { return slices.Contains(wordsIn(h.Old), word) })
+	})
 }
 
 // isContested reports whether a process may have written a file, under this name or the one that it was moved from.
