@@ -44,6 +44,20 @@ func DropsAny(additions []Addition, base, written string) bool {
 	})
 }
 
+// bringsAnyOf reports whether the edit from before to after has added all the words and signs of one of these lines.
+// A line with no word, such as "}", is in too many.
+func bringsAnyOf(lines []string, before, after string) bool {
+	had, has := tokenCounts(before), tokenCounts(after)
+	return slices.ContainsFunc(lines, func(line string) bool {
+		for token, count := range tokenCounts(line) {
+			if has[token]-had[token] < count {
+				return false
+			}
+		}
+		return strings.ContainsFunc(line, inWord)
+	})
+}
+
 // IsLayout reports whether r is a character that formatters add and drop.
 func IsLayout(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;'"()`, r) }
 
@@ -55,9 +69,10 @@ func tokenCounts(s string) map[string]int {
 	return counts
 }
 
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
 // tokens yields each word, and each other character that is not layout.
 func tokens(s string) iter.Seq[string] {
-	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 	return func(yield func(string) bool) {
 		for rest := strings.TrimLeftFunc(s, IsLayout); rest != ""; {
 			_, size := utf8.DecodeRuneInString(rest)

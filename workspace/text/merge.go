@@ -104,7 +104,8 @@ func (m *Merge) collide(ours, theirs Change) bool {
 	// An insertion beside the user's change may be part of it already, and must not land twice.
 	inserted, typed := m.agent.lines[ours.New.Start:ours.New.End], m.user.lines[theirs.New.Start:theirs.New.End]
 	return len(typed) >= len(inserted) &&
-		(slices.Equal(typed[:len(inserted)], inserted) || slices.Equal(typed[len(typed)-len(inserted):], inserted))
+		(slices.Equal(typed[:len(inserted)], inserted) || slices.Equal(typed[len(typed)-len(inserted):], inserted)) ||
+		bringsAnyOf(inserted, m.base.slice(b), m.user.slice(theirs.New))
 }
 
 func (m *Merge) judge(h Hunk, contested bool) State {
