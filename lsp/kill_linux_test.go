@@ -295,3 +295,16 @@ func TestFormattedEditsAreNotProposedAgainAfterAKill(t *testing.T) {
 	s.Must(api.Accept, api.Arguments{Thread: thread}, nil)
 	wantEqual(t, "a.txt", s.Text("a.txt"), "top\na = 1\nb = 2\nend\n")
 }
+
+func TestALostLineIsProposedAgainBesideAnEditWithTheSameName(t *testing.T) {
+	t.Parallel()
+	s := startProcess(t, lsptest.Options{Editor: "helix", Files: map[string]string{"a.txt": "x = open()\nend\n"}})
+	s.Open("a.txt")
+	thread := s.Complete(prompting("Edit."), patching("a.txt", "x = open()", "x = open()\n+x.close()"), finished).Thread
+	s.Kill()
+	s.ForgetBuffers()
+	testenv.Write(t, s.Path("a.txt"), "x = load(x.path)\nend\n")
+	s.Launch()
+	s.Must(api.Accept, api.Arguments{Thread: thread}, nil)
+	wantEqual(t, "a.txt", s.Text("a.txt"), "x = load(x.path)\nx.close()\nend\n")
+}

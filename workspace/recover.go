@@ -141,7 +141,7 @@ func (d *Draft) proposeAgain(t *tx, path, why string) bool {
 		user, err := d.w.User(path)
 		way := t.change(landedIn(turn), path, path)
 		compared := way.Reversed().Against(user.File)
-		if err != nil || back.Held != "" || compared.Count(text.In(text.Present)) > 0 || way.Lingers(user.File) {
+		if err != nil || back.Held != "" || compared.Count(text.In(text.Present)) > 0 || way.Reformatted(user.File) {
 			break
 		}
 		if newest {

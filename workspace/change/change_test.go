@@ -42,14 +42,6 @@ func TestAnUndoBesideAChangeLeavesItToBeFormatted(t *testing.T) {
 	}
 }
 
-func TestAChangeLingersAmongTheUsersEdits(t *testing.T) {
-	for now, want := range map[string]bool{"a f(x); b": true, "a! f(x); b": true, "a! f(y) b": true, "a! b": false, "a b f(x)": false, "a! g(y) b": false} {
-		if got := (Change{file("a f(x) b"), file("a b")}).Lingers(file(now)); got != want {
-			t.Errorf("%s: got %t", now, got)
-		}
-	}
-}
-
 func TestOnlyFormattingIsNoConflict(t *testing.T) {
 	for _, c := range []struct{ before, landed, now, want string }{
 		{"a - b", "x={a:1} - b", "x_=_{_a:_1_}; - b", "a - b"},

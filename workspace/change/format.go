@@ -1,7 +1,6 @@
 package change
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -37,21 +36,10 @@ func (c Change) BackAgainst(user disk.File) *Comparison {
 	return r
 }
 
-// Lingers is for a way back. It reports whether the user has any of its lines as a formatter has left them, or most of
-// a hunk's words among their own edits there.
-func (c Change) Lingers(user disk.File) bool {
-	r, conflicts := c.Against(user), text.In(text.Conflict)
-	if formatted := c.BackAgainst(user).Count(conflicts) < r.Count(conflicts); formatted || r.IsWhole() {
-		return formatted
-	}
-	base, _ := c.Base.Text()
-	baseLines := text.Lines(base)
-	return slices.ContainsFunc(r.Hunks(), func(h text.Hunk) bool {
-		landed := strings.Join(baseLines[h.Base.Start:h.Base.End], "")
-		now, old := r.Texts(h)
-		added := text.AdditionOf(old, landed)
-		return conflicts(h) && len(added) > 0 && !text.DropsAny([]text.Addition{added}, landed, now)
-	})
+// Reformatted is for a way back. It reports whether the user has any of its lines as a formatter has left them.
+func (c Change) Reformatted(user disk.File) bool {
+	conflicts := text.In(text.Conflict)
+	return c.BackAgainst(user).Count(conflicts) < c.Against(user).Count(conflicts)
 }
 
 func splitsRune(s string, at int) bool { return at > 0 && at < len(s) && !utf8.RuneStart(s[at]) }

@@ -44,20 +44,6 @@ func DropsAny(additions []Addition, base, written string) bool {
 	})
 }
 
-// bringsAnyOf reports whether the edit from before to after has added all the words and signs of one of these lines.
-// A line with no word, such as "}", is in too many.
-func bringsAnyOf(lines []string, before, after string) bool {
-	had, has := tokenCounts(before), tokenCounts(after)
-	return slices.ContainsFunc(lines, func(line string) bool {
-		for token, count := range tokenCounts(line) {
-			if has[token]-had[token] < count {
-				return false
-			}
-		}
-		return strings.ContainsFunc(line, inWord)
-	})
-}
-
 // IsLayout reports whether r is a character that formatters add and drop.
 func IsLayout(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;'"()`, r) }
 

@@ -24,6 +24,7 @@ type Hunk struct {
 type Merge struct {
 	Hunks             []Hunk
 	base, agent, user document
+	baseLines         map[string]bool // see baseHas
 }
 
 // NewMerge compares the three texts.
@@ -103,9 +104,10 @@ func (m *Merge) collide(ours, theirs Change) bool {
 	}
 	// An insertion beside the user's change may be part of it already, and must not land twice.
 	inserted, typed := m.agent.lines[ours.New.Start:ours.New.End], m.user.lines[theirs.New.Start:theirs.New.End]
-	return len(typed) >= len(inserted) &&
-		(slices.Equal(typed[:len(inserted)], inserted) || slices.Equal(typed[len(typed)-len(inserted):], inserted)) ||
-		bringsAnyOf(inserted, m.base.slice(b), m.user.slice(theirs.New))
+	if extra := len(typed) - len(inserted); extra >= 0 && (slices.Equal(typed[:len(inserted)], inserted) || slices.Equal(typed[extra:], inserted)) {
+		return true
+	}
+	return m.echoes(inserted, theirs)
 }
 
 func (m *Merge) judge(h Hunk, contested bool) State {

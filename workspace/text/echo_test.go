@@ -1,0 +1,32 @@
+package text
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAnInsertionConflictsWithTypingBesideItOnlyIfThatHasItAlready(t *testing.T) {
+	// The agent inserts after the second line, and the user writes over that line.
+	const before, after = "return err\nx = open()\n", "last\n"
+	for _, c := range []struct {
+		inserted, typed string
+		want            State
+	}{
+		{"f(x)", "x = open()!|f( x );", Conflict},
+		{"f(x, y)", "x = open()!|f(|x,|y,|)", Conflict},
+		{"retries = 3", "x = open()!|retries = 5", Conflict},
+		{"one()|two()", "x = open()!|// two()", Conflict},
+		{"x.close()", "x = load(x.path)", Clean},
+		{"x = 2", "x = 1|y = 2", Clean},
+		{"import os", "x = open()!|import json", Clean},
+		{"build", "dist/build", Clean},
+		{"if a {|return err|}", "if x := open(); b {|return err|}|y()", Clean},
+		{"a.b()|c()", "x = open()!|a.d()", Clean},
+	} {
+		lines := func(s string) string { return strings.ReplaceAll(s, "|", "\n") + "\n" }
+		m := NewMerge(before+after, before+lines(c.inserted)+after, "return err\n"+lines(c.typed)+after)
+		if len(m.Hunks) != 1 || m.Hunks[0].State != c.want {
+			t.Errorf("%s beside %s: got %+v", c.inserted, c.typed, m.Hunks)
+		}
+	}
+}
