@@ -115,7 +115,11 @@ func TestAFileIsCreatedInABufferWithNoFinalLineEnd(t *testing.T) {
 func TestAnUnreportedEditThatIsSavedWithAFormatterAtOnceHasLanded(t *testing.T) {
 	p := editortest.New(t, files{"first.txt": "", "notes": "one\nold\n"}, patch("*** Update File: notes", "-old", "+new  "), done)
 	n := stock(p, "--cmd", "set cmdheight=20", "--cmd", `autocmd BufWritePre * %s/ *$//e`, "first.txt")
-	n.beforeTheEdit("vim.defer_fn(function() vim.cmd('silent wall') end, 250)")
+	n.lua(`server().handlers['workspace/applyEdit'] = function(...)
+		local answer = vim.lsp.handlers['workspace/applyEdit'](...)
+		vim.cmd('silent wall')
+		return answer
+	end`)
 	n.run("completed", "agentls.ask", map[string]any{"prompt": "Change it.", "wait": true})
 	p.Saved("notes", "one\nnew\n")
 	n.run("done", "agentls.undo", map[string]any{})

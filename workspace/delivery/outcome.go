@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"agentls/workspace/buffers"
+	"agentls/workspace/change"
+	"agentls/workspace/disk"
 	"agentls/workspace/text"
 )
 
@@ -71,10 +73,14 @@ func (p *pendingEdit) judgeAbsent(reports buffers.Reports) editOutcome {
 
 // judgeSilence judges an edit of which nothing was reported.
 func (p *pendingEdit) judgeSilence(reports buffers.Reports) editOutcome {
-	if p.overtaken && !reports.Open && !p.shownOnDisk() {
-		return editOutcome{fate: misplaced}
+	if !p.overtaken || reports.Open || p.shownOnDisk() {
+		return editOutcome{}
 	}
-	return editOutcome{}
+	back := change.Change{Base: disk.Regular(p.expected), Text: disk.Regular(p.before)}
+	if onDisk, err := buffers.ReadDisk(p.path); err == nil && back.Reformatted(onDisk) { // the write was the editor's save
+		return editOutcome{}
+	}
+	return editOutcome{fate: misplaced}
 }
 
 // findInReports looks for our edits among the states that the editor went through. Say the file is "a b", one word to a

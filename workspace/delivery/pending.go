@@ -59,11 +59,11 @@ func (c *Courier) sendEdit(ctx context.Context, s Step, before, expected string)
 		p.refusal = err
 	}
 	if err == nil && !s.User.IsOpen() {
-		now, _ := buffers.ReadDisk(s.Path)
+		now, unread := buffers.ReadDisk(s.Path)
 		if edit.Create && now.Data == "" {
 			p.onDisk = now
 		}
-		p.overtaken = now.Data != p.onDisk.Data
+		p.overtaken = unread == nil && now.Data != p.onDisk.Data
 		p.presumed = true
 		p.watch.Presume(expected, p.onDisk)
 	}
