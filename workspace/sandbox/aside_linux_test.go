@@ -86,6 +86,32 @@ func TestADeletionStaysAsideWhenAFileTakesItsFoldersPlace(t *testing.T) {
 	})
 }
 
+func TestADeletionBeneathAFileIsAsideAfterARestartUntilTheUserMakesIt(t *testing.T) {
+	onViews(t, project, func(f *fixture) {
+		for _, name := range []string{"src/deep/old.log", "src/used.log", "src/other.log"} {
+			f.save(name, "old\n")
+		}
+		f.sh("rm -r src; echo > src")
+		f.save("src/used.log", "newer\n")
+		f.restart()
+		f.sh("cat src")
+		for name, want := range map[string]int{"src/deep/old.log": 1, "src/used.log": 0} {
+			written, err := f.session.WriteAside(f.Context(), f.path(name))
+			if gone := !disk.Lstat(f.path(name)).Exists; written != want || gone != (want == 1) {
+				f.Errorf("%s: wrote %d, and it is gone: %t: %v", name, written, gone, err)
+			}
+		}
+		if err := os.RemoveAll(f.path("src")); err != nil {
+			f.Fatal(err)
+		}
+		f.save("src", "\n")
+		f.sh("cat src")
+		if f.session.IsAside(f.Context(), f.path("src/other.log")) {
+			f.Error("what the user has deleted too is still aside")
+		}
+	})
+}
+
 func TestACommandsChangesJoinWhole(t *testing.T) {
 	testenv.Lengthy(t)
 	for _, c := range []struct {

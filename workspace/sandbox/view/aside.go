@@ -179,6 +179,35 @@ func (f *filler) staysAside(path string, was entry, known bool, source, copied d
 	return aside && !f.hidden[path] && (!record.Restore || !source.Exists)
 }
 
+// keepDeletedAside is for a folder that is a file in the copy. Nothing can be mounted beneath it, but the ignored files
+// that went with it are still aside. After a restart only their units tell of them.
+func (f *filler) keepDeletedAside(dir string) {
+	if f.folders[dir] == nil && !f.Filled() {
+		f.recallDeleted(dir)
+	}
+	for path := range f.large.through {
+		if disk.Within(dir, path) {
+			f.forgetThrough(path)
+		}
+	}
+}
+
+func (f *filler) recallDeleted(dir string) {
+	f.folders[dir] = &folder{entries: map[string]entry{}, onDisk: true}
+	units := slices.Collect(maps.Keys(f.saved.Aside))
+	for name, source := range disk.LstatAll(dir) {
+		path := filepath.Join(dir, name)
+		unit, record := f.unitOf(path)
+		if unit != "" && source.Ctime > record.Since || !slices.ContainsFunc(units, func(u string) bool { return u == unit || disk.Within(path, u) }) {
+			continue
+		}
+		f.setEntry(path, entry{disk: stampOf(source), differs: true, aside: unit != ""})
+		if source.IsDir() {
+			f.recallDeleted(path)
+		}
+	}
+}
+
 func (f *filler) holdsShown(dir string) bool {
 	for path := range f.shown {
 		if disk.Within(dir, path) {

@@ -384,8 +384,11 @@ func (f *filler) subfolder(dir string, parent *folder, source, copied disk.Meta,
 
 func (f *filler) placeDrafted(path string, ref contents.Ref, was entry, source, copied disk.Meta) entry {
 	now := entry{disk: stampOf(source), copied: stampOf(copied), differs: true}
-	// If a command put the file there, what it deleted inside the folder is still aside.
-	f.anyEntry(path, func(inner string, _ entry) bool { f.forgetThrough(inner); return false })
+	if isFile(copied) && source.IsDir() { // a command put the file in the folder's place
+		f.keepDeletedAside(path)
+	} else {
+		f.forget(path)
+	}
 	if f.shown[path] == ref && was.copied == now.copied && was.copied != 0 && !was.dropped {
 		now.unsettled = was.unsettled
 		return now
@@ -400,9 +403,6 @@ func (f *filler) placeDrafted(path string, ref contents.Ref, was entry, source, 
 		return was
 	}
 	defer content.Close()
-	if !isFile(copied) {
-		f.forget(path)
-	}
 	f.makeFolder(filepath.Dir(path))
 	f.fail(f.write(path, copied, ref.Mode, content))
 	if !ref.IsLink() {
