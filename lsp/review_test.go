@@ -13,6 +13,7 @@ import (
 	"agentls/agent/model/modeltest"
 	"agentls/lsp/api"
 	"agentls/lsp/lsptest"
+	"agentls/workspace/disk"
 	"agentls/workspace/testenv"
 )
 
@@ -152,6 +153,30 @@ func TestWhatACommitLacksOfAFileStaysInTheReview(t *testing.T) {
 	testenv.Write(t, s.Path("staged"), "b\n")
 	testenv.Git(t, s.Root, "add", "staged")
 	wantReview(t, s, "both:changed landed(b>b) part:changed landed(two>2) staged:changed landed(a>b)")
+}
+
+func TestACommittedModeOrLargeFileIsNotReverted(t *testing.T) {
+	testenv.Lengthy(t)
+	s := startReview(t, "", map[string]string{"script": "a\n"})
+	s.Complete(inNewThread, running("echo b > script; chmod +x script; head -c 9000000 /dev/zero > large"), finished)
+	testenv.Git(t, s.Root, "add", "large")
+	testenv.Git(t, s.Root, "update-index", "--cacheinfo", "100755,"+strings.TrimSpace(testenv.Git(t, s.Root, "rev-parse", "HEAD:script"))+",script")
+	testenv.Git(t, s.Root, "commit", "-m", "Some")
+	testenv.Write(t, s.Path("large"), "mine\n")
+	wantReview(t, s, "script:changed landed(a>b)")
+	s.Must(api.Undo, api.Arguments{Scope: api.Unreviewed}, nil)
+	wantEqual(t, "executable", disk.Lstat(s.Path("script")).Mode&0o100 != 0, true)
+}
+
+func TestAcceptingAsideOutputThatTheUserHasReplacedSaysSo(t *testing.T) {
+	testenv.Lengthy(t)
+	s := startReview(t, "", map[string]string{".gitignore": "*.log\n"})
+	aside := s.Complete(inNewThread, running("echo built > a.log"), finished).Aside
+	testenv.Write(t, s.Path("a.log"), "mine\n")
+	if err := s.Command(api.Accept, api.Arguments{URI: aside[0]}, nil); err == nil || !strings.Contains(err.Error(), "no longer aside") {
+		t.Errorf("got %v", err)
+	}
+	wantEqual(t, "a.log", s.Text("a.log"), "mine\n")
 }
 
 func TestRewindGoesBackAndForwardAroundTyping(t *testing.T) {

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"agentls/workspace/disk"
+	"agentls/workspace/text"
 )
 
 // version is what a commit holds at a path.
@@ -29,7 +31,7 @@ func (v version) withMode(file disk.File) disk.File {
 }
 
 // EachCommitted calls found for each file that a commit on any branch has changed since that file's time, with what the
-// newest such commit holds. A file that is too large for a draft is a single NUL, unless it is still on the disk.
+// newest such commit holds. A file that is too large to be text is a stand-in.
 func EachCommitted(top string, since map[string]time.Time, found func(path string, committed disk.File)) error {
 	earliest := time.Now()
 	for _, t := range since {
@@ -125,10 +127,13 @@ func readObject(answers *bufio.Reader) (disk.File, error) {
 	if err != nil || len(words) != 3 {
 		return disk.File{}, err
 	}
-	size, _ := strconv.Atoi(words[2])
-	if size > disk.MaxSize {
-		_, err = answers.Discard(size + 1)
-		return disk.Regular("\x00"), err
+	size, _ := strconv.ParseInt(words[2], 10, 64)
+	if size > text.MaxSize {
+		hash := sha256.New()
+		if _, err = io.CopyN(hash, answers, size); err == nil {
+			_, err = answers.Discard(1)
+		}
+		return disk.StandIn(0o644, size, [sha256.Size]byte(hash.Sum(nil))), err
 	}
 	data := make([]byte, size+1)
 	_, err = io.ReadFull(answers, data)
