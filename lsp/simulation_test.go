@@ -223,7 +223,9 @@ func (s *simulation) review(m move, args api.Arguments) {
 	} else if m.Kind == "revert" {
 		return
 	}
+	var landedBefore []api.FileDiff
 	if m.Kind == "accept" {
+		landedBefore = s.unreviewed()
 		s.mu.Lock()
 		s.atEdit = nil // accepting a conflict is a choice about the text that the user saw
 		for _, file := range diffs {
@@ -240,21 +242,25 @@ func (s *simulation) review(m move, args api.Arguments) {
 	}
 	s.Must(map[string]string{"accept": api.Accept, "discard": api.Discard, "revert": api.Undo}[m.Kind], args, nil)
 	if m.Kind == "accept" && args.Range == nil {
-		s.excuseLateWrite(diffs)
+		s.excuseLateWrite(slices.Concat(diffs, landedBefore))
 	}
+}
+
+func (s *simulation) unreviewed() (landed []api.FileDiff) {
+	s.Must(api.Diff, api.Arguments{Scope: api.Unreviewed}, &landed)
+	return landed
 }
 
 // excuseLateWrite is for a process whose write over a save came between the user's look and their accept of all. The
 // review must then hold what it replaced.
 func (s *simulation) excuseLateWrite(seen []api.FileDiff) {
-	var landed []api.FileDiff
-	s.Must(api.Diff, api.Arguments{Scope: api.Unreviewed}, &landed)
+	landed, standing := s.unreviewed(), s.userWords()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, file := range landed {
 		for _, hunk := range file.Hunks {
 			for _, word := range wordsIn(hunk.Old) {
-				if s.isContested(file.URI) && !slices.Contains(wordsIn(hunk.New), word) && !replaces(seen, word) {
+				if s.isContested(file.URI) && hunk.State == workspace.Landed && !slices.Contains(standing, word) && !replaces(seen, word) {
 					delete(s.typed, word)
 				}
 			}
