@@ -4,27 +4,31 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
+	"unicode/utf8"
 )
 
 // tellingTokens is how many of a line's first words and signs identify it.
-const tellingTokens = 8
+const tellingTokens = 32
 
-// echoes reports whether a change of the user's has brought one of the inserted lines, maybe formatted or edited since.
+// echoes reports whether a change of the user's has brought inserted lines, maybe formatted or edited since.
 func (m *Merge) echoes(inserted []string, theirs Change) bool {
-	wanted := map[string]bool{}
-	for _, line := range inserted {
-		known := slices.Collect(openings(line))
-		if len(known) == 0 || m.baseHas(line) {
-			continue
+	telling := slices.DeleteFunc(slices.Clone(inserted), func(line string) bool { return !strings.ContainsFunc(line, inWord) || m.baseHas(line) })
+	if len(telling) == 0 {
+		telling = []string{strings.Join(inserted, "\n")}
+	}
+	// If the user has a new line that sets the same name, they may have edited the value.
+	if name, _, sets := strings.Cut(inserted[0], " = "); sets && len(inserted) == 1 && theirs.growth() > 0 {
+		telling = append(telling, name+" =")
+	}
+	wanted := map[string]bool{} // true for a whole line, false for the way there
+	for _, line := range telling {
+		last := ""
+		for last = range openings(line) {
+			if _, known := wanted[last]; !known {
+				wanted[last] = false
+			}
 		}
-		telling := known[len(known)-1]
-		if len(inserted) == 1 && theirs.growth() > 0 { // no other line can tell, so its end may have been edited
-			telling = known[len(known)/2]
-		}
-		if strings.ContainsFunc(telling, inWord) {
-			wanted[telling] = true
-		}
+		wanted[last] = strings.ContainsFunc(last, inWord)
 	}
 	had := countOpenings(m.base.slice(theirs.Old), wanted)
 	for opening, count := range countOpenings(m.user.slice(theirs.New), wanted) {
@@ -59,16 +63,25 @@ func openings(s string) iter.Seq[string] {
 	}
 }
 
-// countOpenings counts the wanted openings at the start of s and after its white space.
+// countOpenings counts the wanted openings wherever a statement or an argument can start.
 func countOpenings(s string, wanted map[string]bool) map[string]int {
 	counts := map[string]int{}
-	for s = strings.TrimLeftFunc(s, IsLayout); s != "" && len(wanted) > 0; {
+	for s = strings.TrimLeftFunc(s, IsLayout); s != ""; {
 		for opening := range openings(s) {
-			if wanted[opening] {
+			whole, known := wanted[opening]
+			if !known {
+				break
+			}
+			if whole {
 				counts[opening]++
 			}
 		}
-		s = strings.TrimLeftFunc(strings.TrimLeftFunc(s, func(r rune) bool { return !unicode.IsSpace(r) }), IsLayout)
+		end := strings.IndexFunc(s, func(r rune) bool { return IsLayout(r) || r == '[' || r == '{' })
+		if end < 0 {
+			break
+		}
+		_, size := utf8.DecodeRuneInString(s[end:])
+		s = strings.TrimLeftFunc(s[end+size:], IsLayout)
 	}
 	return counts
 }
