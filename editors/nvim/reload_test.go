@@ -105,6 +105,15 @@ func TestAnEditToAChangedFileThatNeovimNeverReportsIsNamed(t *testing.T) {
 	p.Saved("notes", "zero\none\nold\n")
 }
 
+func TestAFormattedHunkDoesNotHideAMisplacedOne(t *testing.T) {
+	p := editortest.New(t, files{"first.txt": "", "notes": "a\n1\n2\n3\nb\n"}, patch("*** Update File: notes", "-a", "+A  ", " 1", " 2", " 3", "-b", "+B"), done)
+	n := stock(p, "--cmd", "set cmdheight=20", "--cmd", `autocmd BufWritePre * %s/ *$//e`, "first.txt")
+	n.saveBeforeTheAnswer()
+	n.beforeTheEdit("vim.fn.writefile({ 'a', '1', '2', 'mine', '3', 'b' }, 'notes')")
+	n.run("completed", "agentls.ask", map[string]any{"prompt": "Change it.", "wait": true})
+	n.Sees("notes waits", "right place")
+}
+
 func TestAFileIsCreatedInABufferWithNoFinalLineEnd(t *testing.T) {
 	p := editortest.New(t, files{"first.txt": ""}, patch("*** Add File: new.txt", "+hello"), done)
 	n := plugged(p, "vim.cmd('autocmd FileType text setlocal noeol')", "first.txt")
@@ -115,14 +124,19 @@ func TestAFileIsCreatedInABufferWithNoFinalLineEnd(t *testing.T) {
 func TestAnUnreportedEditThatIsSavedWithAFormatterAtOnceHasLanded(t *testing.T) {
 	p := editortest.New(t, files{"first.txt": "", "notes": "one\nold\n"}, patch("*** Update File: notes", "-old", "+new  "), done)
 	n := stock(p, "--cmd", "set cmdheight=20", "--cmd", `autocmd BufWritePre * %s/ *$//e`, "first.txt")
-	n.lua(`server().handlers['workspace/applyEdit'] = function(...)
-		local answer = vim.lsp.handlers['workspace/applyEdit'](...)
-		vim.cmd('silent wall')
-		return answer
-	end`)
+	n.saveBeforeTheAnswer()
 	n.run("completed", "agentls.ask", map[string]any{"prompt": "Change it.", "wait": true})
 	p.Saved("notes", "one\nnew\n")
 	n.run("done", "agentls.undo", map[string]any{})
 	n.lua("vim.cmd('silent checktime | silent wall')")
 	p.Saved("notes", "one\nold\n")
+}
+
+func (n *neovim) saveBeforeTheAnswer() {
+	n.T.Helper()
+	n.lua(`server().handlers['workspace/applyEdit'] = function(...)
+		local answer = vim.lsp.handlers['workspace/applyEdit'](...)
+		vim.cmd('silent wall')
+		return answer
+	end`)
 }

@@ -17,7 +17,7 @@ func (c Change) BackAgainst(user disk.File) *Comparison {
 	}
 	base, wasText := c.Base.Text()
 	now, isText := user.Text()
-	onlyFormatted := wasText && isText && sameCode(base, now)
+	onlyFormatted := wasText && isText && SameCode(base, now)
 	if r.merge == nil {
 		if onlyFormatted {
 			r.state = text.Clean
@@ -26,7 +26,7 @@ func (c Change) BackAgainst(user disk.File) *Comparison {
 	}
 	baseLines := text.Lines(base)
 	for i, h := range r.merge.Hunks {
-		if lines, _ := r.merge.Texts(h); h.State == text.Conflict && sameCode(strings.Join(baseLines[h.Base.Start:h.Base.End], ""), lines) {
+		if lines, _ := r.merge.Texts(h); h.State == text.Conflict && SameCode(strings.Join(baseLines[h.Base.Start:h.Base.End], ""), lines) {
 			r.merge.Hunks[i].State = text.Clean
 		}
 	}
@@ -44,8 +44,8 @@ func (c Change) Reformatted(user disk.File) bool {
 
 func splitsRune(s string, at int) bool { return at > 0 && at < len(s) && !utf8.RuneStart(s[at]) }
 
-// sameCode reports whether two texts differ only in what formatters add and drop.
-func sameCode(a, b string) bool {
+// SameCode reports whether two texts differ only in what formatters add and drop.
+func SameCode(a, b string) bool {
 	for {
 		a, b = strings.TrimLeftFunc(a, text.IsLayout), strings.TrimLeftFunc(b, text.IsLayout)
 		shared := text.SharedHead(a, b)

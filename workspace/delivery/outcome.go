@@ -7,7 +7,6 @@ import (
 
 	"agentls/workspace/buffers"
 	"agentls/workspace/change"
-	"agentls/workspace/disk"
 	"agentls/workspace/text"
 )
 
@@ -76,8 +75,8 @@ func (p *pendingEdit) judgeSilence(reports buffers.Reports) editOutcome {
 	if !p.overtaken || reports.Open || p.shownOnDisk() {
 		return editOutcome{}
 	}
-	back := change.Change{Base: disk.Regular(p.expected), Text: disk.Regular(p.before)}
-	if onDisk, err := buffers.ReadDisk(p.path); err == nil && back.Reformatted(onDisk) { // the write was the editor's save
+	onDisk, _ := buffers.ReadDisk(p.path)
+	if saved, isText := onDisk.Text(); isText && change.SameCode(saved, p.expected) { // by the editor, through a formatter
 		return editOutcome{}
 	}
 	return editOutcome{fate: misplaced}
