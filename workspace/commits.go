@@ -67,7 +67,7 @@ func (r *Review) dropCommitted(t *tx, path string, committed disk.File) {
 	}
 	inCommit := f.BackAgainst(committed)
 	switch {
-	case inCommit.Count(change.Pending) == 0 && !f.moves() && (!staysFile || committed.Mode == f.Text.Mode):
+	case inCommit.Count(change.Pending) == 0 && !f.moves() && (!staysFile || committed.Mode == f.Text.Mode): // it has neither text nor mode
 	// What the user has edited and committed is theirs.
 	case committed.Alike(f.user.File) && inCommit.Count(text.In(text.Present)) == 0 && !lacksMode:
 		t.forget(path)

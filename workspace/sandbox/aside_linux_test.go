@@ -97,7 +97,7 @@ func TestADeletionBeneathAFileIsAsideAfterARestartUntilTheUserMakesIt(t *testing
 		f.sh("cat src")
 		for name, want := range map[string]int{"src/deep/old.log": 1, "src/used.log": 0} {
 			written, err := f.session.WriteAside(f.Context(), f.path(name))
-			if gone := !disk.Lstat(f.path(name)).Exists; written != want || gone != (want == 1) {
+			if gone := !disk.Lstat(f.path(name)).Exists; written != want || gone != (want == 1) || gone != (err == nil) {
 				f.Errorf("%s: wrote %d, and it is gone: %t: %v", name, written, gone, err)
 			}
 		}

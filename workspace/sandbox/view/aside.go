@@ -183,7 +183,11 @@ func (f *filler) staysAside(path string, was entry, known bool, source, copied d
 // that went with it are still aside. After a restart only their units tell of them.
 func (f *filler) keepDeletedAside(dir string) {
 	if f.folders[dir] == nil && !f.Filled() {
-		f.recallDeleted(dir)
+		units := route{}
+		for unit := range f.saved.Aside {
+			units.add(f.trees, unit, true)
+		}
+		f.recallDeleted(dir, units)
 	}
 	for path := range f.large.through {
 		if disk.Within(dir, path) {
@@ -192,18 +196,22 @@ func (f *filler) keepDeletedAside(dir string) {
 	}
 }
 
-func (f *filler) recallDeleted(dir string) {
+func (f *filler) recallDeleted(dir string, units route) {
 	f.folders[dir] = &folder{entries: map[string]entry{}, onDisk: true}
-	units := slices.Collect(maps.Keys(f.saved.Aside))
 	for name, source := range disk.LstatAll(dir) {
+		f.Yield()
 		path := filepath.Join(dir, name)
 		unit, record := f.unitOf(path)
-		if unit != "" && source.Ctime > record.Since || !slices.ContainsFunc(units, func(u string) bool { return u == unit || disk.Within(path, u) }) {
+		if unit == "" && units[path] == nil {
 			continue
 		}
-		f.setEntry(path, entry{disk: stampOf(source), differs: true, aside: unit != ""})
+		e := entry{disk: stampOf(source), differs: true, aside: unit != ""}
+		if e.aside && source.Ctime > record.Since {
+			e.disk = ^e.disk // the version that was deleted is unknown, and this one is the user's
+		}
+		f.setEntry(path, e)
 		if source.IsDir() {
-			f.recallDeleted(path)
+			f.recallDeleted(path, units)
 		}
 	}
 }
