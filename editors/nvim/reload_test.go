@@ -114,6 +114,19 @@ func TestAFormattedHunkDoesNotHideAMisplacedOne(t *testing.T) {
 	n.Sees("notes waits", "right place")
 }
 
+func TestAWriteOfBlankLinesIsNotTakenForAFormatter(t *testing.T) {
+	for name, hunk := range map[string][]string{"a blank line goes": {" )", "-", " end"}, "a call comes": {" )", "+g()"}} {
+		t.Run(name, func(t *testing.T) {
+			p := editortest.New(t, files{"first.txt": "", "notes": "f(\na,\n)\n\nend\n"}, patch(append([]string{"*** Update File: notes"}, hunk...)...), done)
+			n := stock(p, "--cmd", "set cmdheight=20", "first.txt")
+			n.saveBeforeTheAnswer()
+			n.beforeTheEdit("vim.fn.writefile({ '', 'f(', 'a,', ')', '', 'end' }, 'notes')")
+			n.run("completed", "agentls.ask", map[string]any{"prompt": "Change it.", "wait": true})
+			n.Sees("notes waits", "right place")
+		})
+	}
+}
+
 func TestAFileIsCreatedInABufferWithNoFinalLineEnd(t *testing.T) {
 	p := editortest.New(t, files{"first.txt": ""}, patch("*** Add File: new.txt", "+hello"), done)
 	n := plugged(p, "vim.cmd('autocmd FileType text setlocal noeol')", "first.txt")

@@ -76,10 +76,16 @@ func (p *pendingEdit) judgeSilence(reports buffers.Reports) editOutcome {
 		return editOutcome{}
 	}
 	onDisk, _ := buffers.ReadDisk(p.path)
-	if saved, isText := onDisk.Text(); isText && change.SameCode(saved, p.expected) { // by the editor, through a formatter
+	if saved, isText := onDisk.Text(); isText && p.formatsTo(saved) {
 		return editOutcome{}
 	}
 	return editOutcome{fate: misplaced}
+}
+
+// formatsTo reports whether the editor has saved the edit through a formatter. Lines must keep their numbers, since a
+// write that shifts them, if only by a blank one, sends the edit to the wrong place.
+func (p *pendingEdit) formatsTo(saved string) bool {
+	return !change.SameCode(p.before, p.expected) && slices.EqualFunc(text.Lines(saved), text.Lines(p.expected), change.SameCode)
 }
 
 // findInReports looks for our edits among the states that the editor went through. Say the file is "a b", one word to a
