@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -17,8 +18,8 @@ func (m *Merge) echoes(inserted []string, theirs Change) bool {
 		telling = []string{strings.Join(inserted, "\n")}
 	}
 	// If the user has a new line that sets the same name, they may have edited the value.
-	if name, _, sets := strings.Cut(inserted[0], " = "); sets && len(inserted) == 1 && theirs.growth() > 0 {
-		telling = append(telling, name+" =")
+	if theirs.growth() > 0 {
+		telling = append(telling, namesSet(inserted)...)
 	}
 	wanted := map[string]bool{} // true for a whole line, false for the way there
 	for _, line := range telling {
@@ -37,6 +38,23 @@ func (m *Merge) echoes(inserted []string, theirs Change) bool {
 		}
 	}
 	return false
+}
+
+// namesSet returns "name =" or "name:" for each setting that the lines start with. Later ones may be in another scope.
+func namesSet(lines []string) (names []string) {
+	for _, line := range lines {
+		name, value, found := strings.Cut(strings.TrimSpace(line), "=")
+		key, rest, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		switch {
+		case rest != "" && !strings.ContainsFunc(key, unicode.IsSpace):
+			names = append(names, key+":")
+		case found && !strings.HasPrefix(value, "=") && !strings.Contains(name, "("):
+			names = append(names, name+"=")
+		case name != "":
+			return names
+		}
+	}
+	return names
 }
 
 // baseHas finds the lines that anyone may write again, such as "return err".
@@ -75,6 +93,10 @@ func countOpenings(s string, wanted map[string]bool) map[string]int {
 			if whole {
 				counts[opening]++
 			}
+		}
+		if uncommented := strings.TrimLeft(s, "#/"); uncommented != s {
+			s = strings.TrimLeftFunc(uncommented, IsLayout)
+			continue
 		}
 		end := strings.IndexFunc(s, func(r rune) bool { return IsLayout(r) || r == '[' || r == '{' })
 		if end < 0 {
