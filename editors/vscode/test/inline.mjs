@@ -22,8 +22,10 @@ flow('an inline edit marks its range, takes one request, and takes a follow-up',
   await code.saved('inline.txt', 'z\none\nsecond\nxthree\n');
   await code.readAndClick(code.lens('Follow up'));
   await code.answer('Agent: Follow up on inline.txt:3', 'Shorter');
+  const firstKeep = await code.lens('Keep').elementHandle();
   await model.release();
   await code.saved('inline.txt', 'z\none\n2nd\nxthree\n');
+  await firstKeep.waitForElementState('hidden'); // the editor draws lenses some time after the text
   assert.match((await model.request(2)).text, /Make it an ordinal/);
   await code.readAndClick(code.lens('Keep'));
   await code.lens('Keep').waitFor({ state: 'hidden' });

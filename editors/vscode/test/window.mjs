@@ -29,8 +29,12 @@ export class Window {
 
   /** Clicks as a person does, who reads first. A button that has only just appeared takes no click. */
   async readAndClick(locator) {
-    await locator.waitFor();
-    await this.page.waitForTimeout(600);
+    await eventually(async () => {
+      await locator.waitFor();
+      const read = await locator.elementHandle();
+      await this.page.waitForTimeout(600);
+      assert.ok(await read.isVisible(), 'the button was drawn again');
+    });
     await locator.click();
   }
 
