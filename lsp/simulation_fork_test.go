@@ -110,10 +110,13 @@ func (s *simulation) pick(m move, args api.Arguments) {
 // delegating gives two delegates a line each to add, in one file or two.
 func (s *simulation) delegating(m move, word string) []modeltest.Call {
 	chore := func(file, line int, word string) modeltest.Call {
-		return modeltest.Call{Name: "delegate", Arguments: fields{"task": fmt.Sprintf("chore %s k%d %s", simulatedFiles[file%3], line%4, word)}}
+		return modeltest.Call{Name: "delegate", Arguments: fields{"task": fmt.Sprintf("chore %s k%d %s", choreFile(file), line%4, word)}}
 	}
 	return []modeltest.Call{chore(m.File, m.Line, word), chore(m.File+m.Other%2, m.Line+m.Other/2, s.word("a"))}
 }
+
+// choreFile picks among the files that have k lines.
+func choreFile(n int) string { return simulatedFiles[n%3] }
 
 // doChore is a delegate's model.
 func doChore(request *modeltest.Request) (step modeltest.Step, isDelegate bool) {

@@ -581,7 +581,7 @@ func (s *simulation) modelMove(job *task, m move) modeltest.Step {
 		}
 		step.Calls, writes = starting(fmt.Sprintf(script, 250+5*m.Other, insert, name, word)).Calls, ""
 	case "delegate":
-		step.Calls = s.delegating(m, word)
+		name, step.Calls = choreFile(m.File), s.delegating(m, word)
 	case "selection":
 		step.Calls = []modeltest.Call{{Name: "replace_selection", Arguments: map[string]string{"text": word}}}
 		writes = ""
