@@ -223,6 +223,36 @@ func TestEditsThatDieUnsavedWithTheEditorAreProposedAgain(t *testing.T) {
 	}
 }
 
+func TestWhatIsProposedAgainAfterAKillHasNoTypingAndSparesALaterProposal(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{"typing before the landing": "A\n1\nmine\n2\nB\n", "a revert": "AA\n1\n2\nb\n", "a revert and a loss": "AA\n1\n2\nB\n"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := startProcess(t, lsptest.Options{Editor: "helix", Config: `edit_mode = "review"`, Files: map[string]string{"a.txt": "a\n1\n2\nb\n"}})
+			s.Open("a.txt")
+			firstLine := api.Arguments{URI: s.URI("a.txt"), Range: s.Range("a.txt", "a")}
+			thread := s.Complete(prompting("Edit."), patching("a.txt", "a", "A"), finished).Thread
+			if name != "a revert" {
+				s.Complete(prompting("More."), patching("a.txt", "b", "B"), finished)
+			}
+			if name == "typing before the landing" {
+				s.Type("a.txt", "1", "1\nmine")
+				s.Save()
+				s.Must(api.Accept, api.Arguments{URI: s.URI("a.txt"), Range: s.Range("a.txt", "b")}, nil)
+			} else {
+				s.Must(api.Accept, nil, nil)
+				s.Must(api.Undo, firstLine, nil)
+				s.Complete(prompting("Again."), patching("a.txt", "a", "AA"), finished)
+			}
+			s.Kill()
+			s.ForgetBuffers()
+			s.Launch()
+			s.Must(api.Accept, api.Arguments{Thread: thread}, nil)
+			wantEqual(t, "a.txt", s.Text("a.txt"), want)
+		})
+	}
+}
+
 func TestOnlyUnsavedEditsCountAsProposalsAfterACrash(t *testing.T) {
 	t.Parallel()
 	s := startProcess(t, lsptest.Options{Files: map[string]string{"saved.txt": "a\n", "unsaved.txt": "a\n"}})

@@ -133,6 +133,7 @@ func (l *landing) concludeIfShown(path string, sent entry) (bool, error) {
 func (d *Draft) proposeAgain(t *tx, path, why string) bool {
 	again, pending := t.get(proposed, path)
 	var lost []int
+	base := again.Base
 	for turn, newest := t.turn, !pending; turn >= 0; turn-- {
 		back, landed := t.get(landedIn(turn), path)
 		if !landed {
@@ -145,10 +146,13 @@ func (d *Draft) proposeAgain(t *tx, path, why string) bool {
 			break
 		}
 		if newest {
-			again.Text, newest = back.Base, false
+			again.Text, base, newest = back.Base, back.Base, false
 		}
-		if compared.Count(text.In(text.Conflict)) == 0 {
-			again.Base, again.Held, lost = back.Text, why, append(lost, turn)
+		// The landing's own base would not do: the proposal may stand on other typing, or on a revert of that landing.
+		with := base
+		base = t.put(way.Onto(t.load(with)), path, with)
+		if base != with && compared.Count(text.In(text.Conflict)) == 0 {
+			again.Base, again.Held, lost = base, why, append(lost, turn)
 		}
 	}
 	for _, turn := range lost { // only once: the user may discard it

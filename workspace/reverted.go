@@ -37,7 +37,8 @@ func (t *tx) closeReverts(path string) {
 }
 
 // revertsAt returns what the user's reverts have done to path: those since the last landing there, and before them
-// the runs that ended after a time, oldest first. A time of 0 is unknown, and has no such runs.
+// the runs that ended after a time, oldest first. A time of 0 is unknown, and has no such runs. A latest run that is
+// older than the time counts among the earlier ones.
 func (r *Review) revertsAt(path string, after int64) (earlier []change.Change, latest change.Change) {
 	err := r.view(func(t *tx) {
 		var runs []changeSet
@@ -50,7 +51,9 @@ func (r *Review) revertsAt(path string, after int64) (earlier []change.Change, l
 		for _, s := range runs {
 			earlier = append(earlier, t.change(s, path, path).Reversed())
 		}
-		if _, ok := t.get(reverted, path); ok {
+		if e, ok := t.get(reverted, path); ok && e.At != 0 && e.At < after {
+			earlier = append(earlier, t.change(reverted, path, path).Reversed())
+		} else if ok {
 			latest = t.change(reverted, path, path).Reversed()
 		}
 	})
