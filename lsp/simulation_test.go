@@ -228,11 +228,11 @@ func (s *simulation) review(m move, args api.Arguments) {
 		landedBefore = s.unreviewed()
 		s.mu.Lock()
 		s.atEdit = nil // accepting a conflict is a choice about the text that the user saw
-		for _, file := range diffs {
+		for _, file := range slices.Concat(diffs, landedBefore) {
 			for _, hunk := range file.Hunks {
 				for _, word := range wordsIn(hunk.Old) {
 					// A process can write over a save that it has not read, as in any shell. That waits, and the hunk shows it.
-					if hunk.State == workspace.Conflict || strings.Contains(hunk.Reason, "command") && s.isContested(file.URI) {
+					if hunk.State == workspace.Conflict && replaces(diffs, word) || strings.Contains(hunk.Reason, "command") && s.isContested(file.URI) {
 						delete(s.typed, word)
 					}
 				}
@@ -241,7 +241,7 @@ func (s *simulation) review(m move, args api.Arguments) {
 		s.mu.Unlock()
 	}
 	s.Must(map[string]string{"accept": api.Accept, "discard": api.Discard, "revert": api.Undo}[m.Kind], args, nil)
-	if m.Kind == "accept" && args.Range == nil {
+	if m.Kind == "accept" {
 		s.excuseLateWrite(slices.Concat(diffs, landedBefore))
 	}
 }
@@ -251,7 +251,7 @@ func (s *simulation) unreviewed() (landed []api.FileDiff) {
 	return landed
 }
 
-// excuseLateWrite is for a process whose write over a save came between the user's look and their accept of all. The
+// excuseLateWrite is for a process whose write over a save came between the user's look and their accept. The
 // review must then hold what it replaced.
 func (s *simulation) excuseLateWrite(seen []api.FileDiff) {
 	landed, standing := s.unreviewed(), s.userWords()
