@@ -1,6 +1,7 @@
 package lsp_test
 
 import (
+	"strings"
 	"testing"
 
 	"agentls/lsp/lsptest"
@@ -53,6 +54,21 @@ func TestAProcessThatWritesBesideACommandDoesNotTakeTheUsersTyping(t *testing.T)
 			wantText(t, lastOutput(s), "a.txt waits", "recent edit")
 		})
 	}
+}
+
+func TestAProcessThatWritesJustAsTheTypingReachesItDoesNotTakeThat(t *testing.T) {
+	testenv.Lengthy(t)
+	t.Parallel()
+	rest := strings.Repeat("a line that makes the file slow to write and read\n", 20_000)
+	s := lsptest.Start(t, lsptest.Options{Files: map[string]string{"a.txt": "a\n" + rest}})
+	s.Open("a.txt")
+	formatter := `(cat a.txt; echo formatted) > $TMPDIR/new; ` + `while read -r first < a.txt; [ "$first" = a ]; do :; done; ` +
+		`cat $TMPDIR/new > a.txt; sleep 0.1; cat $TMPDIR/new > a.txt; touch $TMPDIR/done; sleep 100`
+	s.Complete(prompting("Format."), starting(formatter), running(awaiting("grep -q formatted $TMPDIR/new")), finished)
+	s.Type("a.txt", "a", "a typed")
+	s.Complete(prompting("Wait."), running("cp a.txt $TMPDIR/go; "+awaiting("[ -e $TMPDIR/done ]")), finished)
+	first, _, _ := strings.Cut(s.Text("a.txt"), "\n")
+	wantEqual(t, "the first line", first, "a typed")
 }
 
 func TestADeletionWaitsWithALateWriteThatMayHoldItsText(t *testing.T) {

@@ -272,7 +272,7 @@ func (f *filler) path(path string, parent *folder, source, copied disk.Meta, dee
 
 	mayChange := copied.IsRegular() && !aside && (was.disk != now.disk || was.unsettled || f.shown[path] != drafted)
 	if f.Replaced != nil && mayChange && (isDrafted || !f.isIgnored(path, false)) {
-		defer f.noteReplaced(path, copied)()
+		f.noteReplaced(path, source, copied)
 	}
 	switch {
 	case f.err != nil:
@@ -302,20 +302,21 @@ func (f *filler) path(path string, parent *folder, source, copied disk.Meta, dee
 	f.setEntry(path, now)
 }
 
-// noteReplaced returns what tells of the edit to path once the copy has it.
-func (f *filler) noteReplaced(path string, copied disk.Meta) func() {
-	textOf := func(m disk.Meta) (string, bool) {
-		if !m.IsRegular() || m.Size > text.MaxSize {
-			return "", false
-		}
-		file, _ := f.read(path, m) // what cannot be read is no text
-		return file.Text()
+// noteReplaced tells of the edit that the copy is about to get. Reading it back could give a running command's write.
+func (f *filler) noteReplaced(path string, source, copied disk.Meta) {
+	var wanted disk.File // what cannot be read is no text
+	if drafted, isDrafted := f.Draft[path]; isDrafted && !f.hidden[path] {
+		wanted, _ = f.Contents.Load(drafted)
+	} else if source.IsRegular() && source.Size <= text.MaxSize {
+		wanted, _ = disk.Read(path)
 	}
-	before, wasText := textOf(copied)
-	return func() {
-		if after, isText := textOf(disk.Lstat(f.place(path))); wasText && isText && before != after {
-			f.Replaced(path, before, after)
-		}
+	after, isText := wanted.Text()
+	if !isText || wanted.Large > 0 || copied.Size > text.MaxSize {
+		return
+	}
+	old, _ := f.read(path, copied)
+	if before, wasText := old.Text(); wasText && before != after {
+		f.Replaced(path, before, after)
 	}
 }
 
