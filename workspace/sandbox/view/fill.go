@@ -271,8 +271,8 @@ func (f *filler) path(path string, parent *folder, source, copied disk.Meta, dee
 	}
 
 	mayChange := copied.IsRegular() && !aside && (was.disk != now.disk || was.unsettled || f.shown[path] != drafted)
-	if f.Replaced != nil && mayChange && (isDrafted || !f.isIgnored(path, false)) {
-		f.noteReplaced(path, source, copied)
+	if f.Replaced != nil && mayChange && copied.Size <= text.MaxSize && (isDrafted || !f.isIgnored(path, false)) {
+		defer f.noteReplaced(path, source, copied)()
 	}
 	switch {
 	case f.err != nil:
@@ -302,22 +302,27 @@ func (f *filler) path(path string, parent *folder, source, copied disk.Meta, dee
 	f.setEntry(path, now)
 }
 
-// noteReplaced tells of the edit that the copy is about to get. Reading it back could give a running command's write.
-func (f *filler) noteReplaced(path string, source, copied disk.Meta) {
-	var wanted disk.File // what cannot be read is no text
+// noteReplaced tells of the edit that the copy is about to get, and returns what tells of a save that came meanwhile.
+// Neither reads the copy back, which could give a running command's write.
+func (f *filler) noteReplaced(path string, source, copied disk.Meta) func() {
+	textOf := func(file disk.File, err error) (string, bool) {
+		content, isText := file.Text()
+		return content, isText && err == nil && file.Large == 0
+	}
+	before, wasText := textOf(f.read(path, copied))
+	note := func(wanted disk.File, err error) {
+		if after, isText := textOf(wanted, err); wasText && isText && before != after {
+			f.Replaced(path, before, after)
+			before = after
+		}
+	}
 	if drafted, isDrafted := f.Draft[path]; isDrafted && !f.hidden[path] {
-		wanted, _ = f.Contents.Load(drafted)
+		note(f.Contents.Load(drafted))
 	} else if source.IsRegular() && source.Size <= text.MaxSize {
-		wanted, _ = disk.Read(path)
+		note(disk.Peek(path))
+		return func() { note(disk.Peek(path)) }
 	}
-	after, isText := wanted.Text()
-	if !isText || wanted.Large > 0 || copied.Size > text.MaxSize {
-		return
-	}
-	old, _ := f.read(path, copied)
-	if before, wasText := old.Text(); wasText && before != after {
-		f.Replaced(path, before, after)
-	}
+	return func() {}
 }
 
 // clear empties path's place in the copy, and forgets what was inside.
