@@ -50,6 +50,7 @@ type filler struct {
 	// trusted is a time. An unknown file of the copy that has not changed since then is ours.
 	trusted  int64
 	replaced map[string]bool // what was aside until the user changed their own
+	spared   map[string]bool // what a running command has written since the last Collect
 	err      error
 }
 
@@ -64,7 +65,7 @@ func (v *View) Fill(ctx context.Context, w Wanted) (err error) {
 	if v.root == nil || slices.ContainsFunc(v.trees, func(tree string) bool { return !disk.Lstat(v.place(tree)).IsDir() }) {
 		err = v.start()
 	}
-	f := &filler{View: v, Wanted: w, ctx: ctx, rules: git.NewIgnoreRules(v.trees, disk.ReadOrMissing), route: route{}, replaced: map[string]bool{}, err: err}
+	f := &filler{View: v, Wanted: w, ctx: ctx, rules: git.NewIgnoreRules(v.trees, disk.ReadOrMissing), route: route{}, replaced: map[string]bool{}, spared: map[string]bool{}, err: err}
 	defer f.rules.Close()
 	if err == nil {
 		f.run()
@@ -100,7 +101,7 @@ func (f *filler) run() {
 	if f.err != nil {
 		return
 	}
-	f.shown, f.thorough = f.Draft, false
+	f.shown, f.thorough = f.nowShown(), false
 	f.keepOutputOlder()
 	f.fail(errors.Join(f.syncGit(), f.settleAside(whole)))
 	if f.times.resumed && !f.mounted {
@@ -116,6 +117,30 @@ func (f *filler) run() {
 			f.fail(errors.Join(os.WriteFile(f.marker(), nil, 0o600), os.Chtimes(f.marker(), f.repaired, f.repaired)))
 		}
 	}
+}
+
+// nowShown returns the draft as commands have it. What was spared is still a write over the text before.
+func (f *filler) nowShown() map[string]contents.Ref {
+	if len(f.spared) == 0 {
+		return f.Draft
+	}
+	isSpared := func(path string, _ contents.Ref) bool { return f.spared[path] || disk.Beneath(f.spared, path) }
+	shown := maps.Clone(f.Draft)
+	maps.DeleteFunc(shown, isSpared)
+	for path, ref := range f.shown {
+		if isSpared(path, ref) {
+			shown[path] = ref
+		}
+	}
+	return shown
+}
+
+// spares reports whether a running command has written path, which then waits for the next Collect and Fill.
+func (f *filler) spares(path string, was entry, copied disk.Meta) bool {
+	if f.uncollected && stampOf(copied) != was.copied {
+		f.revisit[path], f.spared[path] = true, true
+	}
+	return f.spared[path]
 }
 
 // plan lays the route to all that may have changed, and reports whether that is everything.
@@ -249,8 +274,7 @@ func (f *filler) folder(dir string, deep bool) {
 // path decides what the copy is to hold at path: the draft's file, else what is aside, else what the disk has.
 func (f *filler) path(path string, parent *folder, source, copied disk.Meta, deep bool) {
 	was, known := parent.entries[filepath.Base(path)]
-	if f.uncollected && stampOf(copied) != was.copied {
-		f.revisit[path] = true
+	if f.spares(path, was, copied) {
 		return
 	}
 	holdsOwn := path == f.own || f.hidden[path] && disk.Within(path, f.own)
@@ -272,7 +296,14 @@ func (f *filler) path(path string, parent *folder, source, copied disk.Meta, dee
 
 	mayChange := copied.IsRegular() && !aside && (was.disk != now.disk || was.unsettled || f.shown[path] != drafted)
 	if f.Replaced != nil && mayChange && copied.Size <= text.MaxSize && (isDrafted || !f.isIgnored(path, false)) {
-		defer f.noteReplaced(path, source, copied)()
+		old, err := f.read(path, copied)
+		readable := copied.Mode&0o400 != 0 // to read another changes its stamp
+		if readable && f.spares(path, was, disk.Lstat(f.place(path))) {
+			return
+		}
+		if before, wasText := old.Text(); wasText && err == nil {
+			defer f.noteReplaced(path, before, source)()
+		}
 	}
 	switch {
 	case f.err != nil:
@@ -304,14 +335,9 @@ func (f *filler) path(path string, parent *folder, source, copied disk.Meta, dee
 
 // noteReplaced tells of the edit that the copy is about to get, and returns what tells of a save that came meanwhile.
 // Neither reads the copy back, which could give a running command's write.
-func (f *filler) noteReplaced(path string, source, copied disk.Meta) func() {
-	textOf := func(file disk.File, err error) (string, bool) {
-		content, isText := file.Text()
-		return content, isText && err == nil && file.Large == 0
-	}
-	before, wasText := textOf(f.read(path, copied))
+func (f *filler) noteReplaced(path, before string, source disk.Meta) func() {
 	note := func(wanted disk.File, err error) {
-		if after, isText := textOf(wanted, err); wasText && isText && before != after {
+		if after, isText := wanted.Text(); isText && err == nil && wanted.Large == 0 && before != after {
 			f.Replaced(path, before, after)
 			before = after
 		}
