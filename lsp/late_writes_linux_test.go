@@ -37,6 +37,8 @@ func TestAProcessThatWritesBesideACommandDoesNotTakeTheUsersTyping(t *testing.T)
 		"more, and deleted again":  {typing("a", "a\ntyped"), fill, typing("b", "b debug"), fill, typing(" debug", "")},
 		"between cut and paste":    {typing("b\n", ""), fill, typing("a", "a\ntyped"), fill, typing("-\n", "-\nb\n")},
 		"through an empty file":    {typing("a\n-\nb\n", ""), save, fill, typing("", "a\ntyped\n-\nb\n"), save},
+		"through half a save":      {typing("-\nb\n", ""), save, fill, typing("a\n", "a\n-\nb\ntyped\n"), save},
+		"with a paste":             {typing("-\nb\n", ""), fill, typing("a\n", "-\nb\ntyped\na\n")},
 		"under a patch": {typing("a", "a\ntyped"), func(s *lsptest.Session) {
 			s.Complete(prompting("Edit."), patching("a.txt", "-", "patched"), finished)
 		}},

@@ -17,27 +17,25 @@ func (s *Session) writers() []*Process { return s.running(func(p *Process) bool 
 func (s *Session) notingAdditions() func(path, before, after string) {
 	writers := s.writers()
 	if writers == nil {
-		s.emptied = nil
+		s.removed = nil
 		return nil
 	}
-	if s.emptied == nil {
-		s.emptied = map[string]string{}
+	if s.removed == nil {
+		s.removed = map[string]text.Removed{}
 	}
 	return func(path, before, after string) {
-		if after == "" { // as a save leaves it for a moment
-			s.emptied[path] = before
-			return
-		} else if before == "" {
-			before = s.emptied[path]
+		if s.removed[path] == nil {
+			s.removed[path] = text.Removed{}
 		}
-		delete(s.emptied, path)
-		added := text.AdditionOf(before, after)
-		if users, isProposed := s.draft.Beneath(path); isProposed { // the rest is the agent's
-			added = added.Within(s.textOf(users))
-		}
-		for _, p := range writers {
-			if earlier := p.unseen[path]; len(added) > 0 {
-				p.unseen[path] = append(earlier[max(0, len(earlier)+1-keptAdditions):], added)
+		users, isProposed := s.draft.Beneath(path)
+		for _, added := range s.removed[path].Edit(before, after) {
+			if isProposed { // the rest is the agent's
+				added = added.Within(s.textOf(users))
+			}
+			for _, p := range writers {
+				if earlier := p.unseen[path]; len(added) > 0 {
+					p.unseen[path] = append(earlier[max(0, len(earlier)+1-keptAdditions):], added)
+				}
 			}
 		}
 	}

@@ -13,11 +13,35 @@ import (
 // frequent, with how often the text had each before.
 type Addition map[string]int
 
-// AdditionOf returns the start of what the edit from before to after has added.
-func AdditionOf(before, after string) Addition {
+// Removed follows the edits of one text. It holds what has become rarer, with how often the text had it at most.
+type Removed map[string]int
+
+// Edit returns what the edit from before to after has added. If some of that had only been away, as in a paste or the
+// second half of a save, the rest is an addition of its own: it is all that a still older text lacks.
+func (r Removed) Edit(before, after string) []Addition {
+	had, has := tokenCounts(before), tokenCounts(after)
+	added := []Addition{additionOver(had, after)}
+	if len(r) > 0 {
+		for token, most := range r {
+			had[token] = max(had[token], most)
+		}
+		added = append(added, additionOver(had, after))
+	}
+	for token, most := range had {
+		if has[token] < most {
+			r[strings.Clone(token)] = most
+		} else {
+			delete(r, token)
+		}
+	}
+	return slices.CompactFunc(added, maps.Equal)
+}
+
+// additionOver returns the start of what s has more often than had says.
+func additionOver(had map[string]int, s string) Addition {
 	const most = 256
-	had, has, added := tokenCounts(before), map[string]int{}, Addition{}
-	for token := range tokens(after) {
+	has, added := map[string]int{}, Addition{}
+	for token := range tokens(s) {
 		if has[token]++; has[token] > had[token] && len(added) < most {
 			added[strings.Clone(token)] = had[token]
 		}

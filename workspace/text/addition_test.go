@@ -4,7 +4,7 @@ import "testing"
 
 func TestAnAdditionIsMissingOnlyFromWhatWasMadeWithoutIt(t *testing.T) {
 	const before, after = "a()\nb()\n", "a()\nlog(größe+1)\nb()\n"
-	added := AdditionOf(before, after)
+	added := Removed{}.Edit(before, after)[0]
 	for later, want := range map[string]bool{
 		before:                            true,
 		"a();\r\nb();\r\nc();\r\n":        true,
@@ -16,7 +16,7 @@ func TestAnAdditionIsMissingOnlyFromWhatWasMadeWithoutIt(t *testing.T) {
 			t.Errorf("%q: want %v", later, want)
 		}
 	}
-	if moved := AdditionOf(before, "b()\n  a();\n"); len(moved) > 0 {
+	if moved := (Removed{}).Edit(before, "b()\n  a();\n")[0]; len(moved) > 0 {
 		t.Errorf("moving and formatting added %v", moved)
 	}
 }
