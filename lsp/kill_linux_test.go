@@ -225,7 +225,12 @@ func TestEditsThatDieUnsavedWithTheEditorAreProposedAgain(t *testing.T) {
 
 func TestWhatIsProposedAgainAfterAKillHasNoTypingAndSparesALaterProposal(t *testing.T) {
 	t.Parallel()
-	for name, want := range map[string]string{"typing before the landing": "A\n1\nmine\n2\nB\n", "a revert": "AA\n1\n2\nb\n", "a revert and a loss": "AA\n1\n2\nB\n"} {
+	for name, want := range map[string]string{
+		"typing before the landing": "A\n1\nmine\n2\nB\n",
+		"a revert":                  "AA\n1\n2\nb\n",
+		"a revert and a loss":       "AA\n1\n2\nB\n",
+		"the reverted change again": "A\n1\n2\nB\n",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := startProcess(t, lsptest.Options{Editor: "helix", Config: `edit_mode = "review"`, Files: map[string]string{"a.txt": "a\n1\n2\nb\n"}})
@@ -242,7 +247,7 @@ func TestWhatIsProposedAgainAfterAKillHasNoTypingAndSparesALaterProposal(t *test
 			} else {
 				s.Must(api.Accept, nil, nil)
 				s.Must(api.Undo, firstLine, nil)
-				s.Complete(prompting("Again."), patching("a.txt", "a", "AA"), finished)
+				s.Complete(prompting("Again."), patching("a.txt", "a", strings.Fields(want)[0]), finished)
 			}
 			s.Kill()
 			s.ForgetBuffers()

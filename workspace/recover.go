@@ -17,7 +17,7 @@ import (
 // happened, and what landed unsaved may have died with the editor: both now wait for the user's word.
 func (d *Draft) Recover() error {
 	err := cmp.Or(d.view((*tx).tidySent), d.concludeSent(false))
-	var again []string
+	again := map[string]entry{}
 	err = cmp.Or(err, d.update(func(t *tx) error {
 		for _, s := range t.sentSets() {
 			for path := range t.sets[s] {
@@ -29,10 +29,11 @@ func (d *Draft) Recover() error {
 		}
 		unshelve(t)
 		for path, told := range t.sets[known] {
+			pending := t.sets[proposed][path]
 			user, err := d.w.User(path)
 			deleted := !told.Text.Exists && !user.OnDisk.Exists // whatever buffer the editor has kept
 			if err == nil && !deleted && contents.RefOf(user.File) != told.Text && !user.Alike(t.load(told.Text)) && d.proposeAgain(t, path, "it had landed, but was not saved") {
-				again = append(again, path)
+				again[path] = pending
 			}
 		}
 		return nil
@@ -172,18 +173,18 @@ func (d *Draft) DropReverted() error {
 	return d.dropReverted(proposed, d.landedFrom(turn+1, proposed))
 }
 
-// landedFrom returns the paths in a set at which that turn or a later one has landed anything. A revert at any other
-// is older than the set's change there, and says nothing about it.
-func (d *Draft) landedFrom(first int, s changeSet) (paths []string) {
+// landedFrom returns the changes in a set at whose paths that turn or a later one has landed anything. A revert at any
+// other is older than the set's change there, and says nothing about it.
+func (d *Draft) landedFrom(first int, s changeSet) map[string]entry {
+	landed := map[string]entry{}
 	_ = d.view(func(t *tx) { // it loads nothing, and so cannot fail
-		paths = slices.DeleteFunc(t.paths(s), func(path string) bool {
+		for _, path := range t.paths(s) {
 			for turn := first; turn <= d.turns; turn++ {
 				if t.sets[landedIn(turn)][path] != (entry{}) || t.sets[undoneIn(turn)][path] != (entry{}) {
-					return false
+					landed[path] = t.sets[s][path]
 				}
 			}
-			return true
-		})
+		}
 	})
-	return paths
+	return landed
 }

@@ -2,10 +2,12 @@ package workspace
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"agentls/workspace/change"
+	"agentls/workspace/disk"
 	"agentls/workspace/text"
 )
 
@@ -37,9 +39,9 @@ func (t *tx) closeReverts(path string) {
 }
 
 // revertsAt returns what the user's reverts have done to path: those since the last landing there, and before them
-// the runs that ended after a time, oldest first. A time of 0 is unknown, and has no such runs. A latest run that is
-// older than the time counts among the earlier ones.
-func (r *Review) revertsAt(path string, after int64) (earlier []change.Change, latest change.Change) {
+// the runs that ended after a time, oldest first. A time of 0 is unknown, and has no such runs. isOlder says that the
+// latest run ended before the time.
+func (r *Review) revertsAt(path string, after int64) (earlier []change.Change, latest change.Change, isOlder bool) {
 	err := r.view(func(t *tx) {
 		var runs []changeSet
 		for s, entries := range t.sets {
@@ -51,32 +53,35 @@ func (r *Review) revertsAt(path string, after int64) (earlier []change.Change, l
 		for _, s := range runs {
 			earlier = append(earlier, t.change(s, path, path).Reversed())
 		}
-		if e, ok := t.get(reverted, path); ok && e.At != 0 && e.At < after {
-			earlier = append(earlier, t.change(reverted, path, path).Reversed())
-		} else if ok {
-			latest = t.change(reverted, path, path).Reversed()
+		if e, ok := t.get(reverted, path); ok {
+			latest, isOlder = t.change(reverted, path, path).Reversed(), e.At != 0 && e.At < after
 		}
 	})
 	if err != nil {
-		return nil, change.Change{}
+		return nil, change.Change{}, false
 	}
-	return earlier, latest
+	return earlier, latest, isOlder
 }
 
-// dropReverted takes out of a set's changes what the user has reverted since the agent wrote them.
-func (d *Draft) dropReverted(s changeSet, paths []string) (err error) {
-	for _, path := range paths {
-		var written int64
-		_ = d.view(func(t *tx) { written = t.sets[s][path].At }) // it loads nothing, and so cannot fail
-		earlier, latest := d.reviewOf(path).revertsAt(path, written)
+// dropReverted takes out of a set's changes what the user has reverted. written holds them as the agent left them.
+func (d *Draft) dropReverted(s changeSet, written map[string]entry) (err error) {
+	for _, path := range slices.Sorted(maps.Keys(written)) {
+		earlier, latest, isOlder := d.reviewOf(path).revertsAt(path, written[path].At)
 		err = cmp.Or(err, d.update(func(t *tx) error {
-			for _, reverting := range earlier { // where its lines differ, it was about another change
-				proposal := t.load(t.sets[s][path].Text)
-				t.amendText(s, path, change.Change{Base: proposal, Text: reverting.BackAgainst(proposal).UserWith(text.In(text.Clean))})
+			if isOlder { // a reverted change that its base lacks is one that the agent has made anew
+				earlier, latest = append(earlier, revertIn(t.load(written[path].Base), latest)), change.Change{}
+			}
+			for _, reverting := range earlier {
+				t.amendText(s, path, revertIn(t.load(t.sets[s][path].Text), reverting))
 			}
 			t.amendText(s, path, latest)
 			return nil
 		}))
 	}
 	return err
+}
+
+// revertIn returns what a revert does to f. Where its lines differ, it was about another change.
+func revertIn(f disk.File, reverting change.Change) change.Change {
+	return change.Change{Base: f, Text: reverting.BackAgainst(f).UserWith(text.In(text.Clean))}
 }
