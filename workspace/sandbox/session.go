@@ -50,12 +50,12 @@ type Session struct {
 	outdated     atomic.Bool   // a command has run on the real disk since the last fill
 	resting      atomic.Bool   // the turn has landed, and processes go on
 
-	viewLock      chan struct{}           // held for each use of the view, and taken before mu
-	pending       Result                  // what has been collected and not yet reported
-	written       []view.Aside            // in a fork
-	ranOutOfSpace bool                    // says the output of the command that is being collected
-	lastHidden    []string                // from the last fill
-	removed       map[string]text.Removed // what fills have taken out of files while commands ran
+	viewLock      chan struct{}         // held for each use of the view, and taken before mu
+	pending       Result                // what has been collected and not yet reported
+	written       []view.Aside          // in a fork
+	ranOutOfSpace bool                  // says the output of the command that is being collected
+	lastHidden    []string              // from the last fill
+	cuts          map[string]*text.Cuts // what fills have taken out of files while commands ran
 
 	mu        sync.Mutex
 	secrets   *policy.Secrets

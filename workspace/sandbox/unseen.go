@@ -17,18 +17,18 @@ func (s *Session) writers() []*Process { return s.running(func(p *Process) bool 
 func (s *Session) notingAdditions() func(path, before, after string) {
 	writers := s.writers()
 	if writers == nil {
-		s.removed = nil
+		s.cuts = nil
 		return nil
 	}
-	if s.removed == nil {
-		s.removed = map[string]text.Removed{}
+	if s.cuts == nil {
+		s.cuts = map[string]*text.Cuts{}
 	}
 	return func(path, before, after string) {
-		if s.removed[path] == nil {
-			s.removed[path] = text.Removed{}
+		if s.cuts[path] == nil {
+			s.cuts[path] = new(text.Cuts)
 		}
 		users, isProposed := s.draft.Beneath(path)
-		for _, added := range s.removed[path].Edit(before, after) {
+		for _, added := range s.cuts[path].Edit(before, after) {
 			if isProposed { // the rest is the agent's
 				added = added.Within(s.textOf(users))
 			}

@@ -13,28 +13,34 @@ import (
 // frequent, with how often the text had each before.
 type Addition map[string]int
 
-// Removed follows the edits of one text. It holds what has become rarer, with how often the text had it at most.
-type Removed map[string]int
+// Cuts follows the edits of one text. It holds what the latest ones made rarer, newest first, with how often the text
+// had each before.
+type Cuts []map[string]int
 
-// Edit returns what the edit from before to after has added. If some of that had only been away, as in a paste or the
+const keptCuts = 4
+
+// Edit returns what the edit from before to after has added. If most of that had only been away, as in a paste or the
 // second half of a save, the rest is an addition of its own: it is all that a still older text lacks.
-func (r Removed) Edit(before, after string) []Addition {
-	had, has := tokenCounts(before), tokenCounts(after)
+func (c *Cuts) Edit(before, after string) []Addition {
+	had, has, cut := tokenCounts(before), tokenCounts(after), map[string]int{}
+	for token, count := range had {
+		if has[token] < count {
+			cut[strings.Clone(token)] = count
+		}
+	}
 	added := []Addition{additionOver(had, after)}
-	if len(r) > 0 {
-		for token, most := range r {
-			had[token] = max(had[token], most)
+	for _, earlier := range *c {
+		for token, count := range earlier {
+			had[token] = max(had[token], count)
 		}
-		added = append(added, additionOver(had, after))
-	}
-	for token, most := range had {
-		if has[token] < most {
-			r[strings.Clone(token)] = most
-		} else {
-			delete(r, token)
+		if last := added[len(added)-1]; len(last) > 0 && !last.isMostlyAbsentFrom(had) {
+			added = append(added, additionOver(had, after))
 		}
+		maps.DeleteFunc(earlier, func(token string, count int) bool { return has[token] >= count })
 	}
-	return slices.CompactFunc(added, maps.Equal)
+	*c = slices.DeleteFunc(slices.Insert(*c, 0, cut), func(cut map[string]int) bool { return len(cut) == 0 })
+	*c = slices.Delete(*c, min(len(*c), keptCuts), len(*c))
+	return added
 }
 
 // additionOver returns the start of what s has more often than had says.
@@ -58,14 +64,15 @@ func (a Addition) among(counts map[string]int) Addition {
 	return part
 }
 
+func (a Addition) isMostlyAbsentFrom(counts map[string]int) bool {
+	return 2*len(a.among(counts)) < len(a)
+}
+
 // DropsAny reports whether written lacks most of an addition that base has. So a text that was made from an older one
 // does, and base with a name changed does not.
 func DropsAny(additions []Addition, base, written string) bool {
 	before, after := tokenCounts(base), tokenCounts(written)
-	return slices.ContainsFunc(additions, func(a Addition) bool {
-		standing := a.among(before)
-		return 2*len(standing.among(after)) < len(standing)
-	})
+	return slices.ContainsFunc(additions, func(a Addition) bool { return a.among(before).isMostlyAbsentFrom(after) })
 }
 
 // IsLayout reports whether r is a character that formatters add and drop.
