@@ -258,6 +258,26 @@ func TestWhatIsProposedAgainAfterAKillHasNoTypingAndSparesALaterProposal(t *test
 	}
 }
 
+func TestWhatWasRevertedInATurnIsNotProposedAgainAfterAKill(t *testing.T) {
+	t.Parallel()
+	s := startProcess(t, lsptest.Options{Editor: "helix", Config: `edit_mode = "review"`, Files: map[string]string{"a.txt": "a\n1\n2\nb\n3\n4\nc\n"}})
+	s.Open("a.txt")
+	thread := s.Complete(prompting("Edit."), patching("a.txt", "a", "A"), patching("a.txt", "b", "B"), finished).Thread
+	s.Must(api.Accept, nil, nil)
+	asked, late := len(s.Model.Requests()), patching("a.txt", "c", "C")
+	late.Hold = true
+	s.Begin(prompting("More."), late, answer{Hold: true})
+	s.AwaitRequest(asked + 1)
+	s.Must(api.Undo, api.Arguments{URI: s.URI("a.txt"), Range: s.Range("a.txt", "A")}, nil)
+	s.Model.Release()
+	s.AwaitRequest(asked + 2)
+	s.Kill()
+	s.ForgetBuffers()
+	s.Launch()
+	s.Must(api.Accept, api.Arguments{Thread: thread}, nil)
+	wantEqual(t, "a.txt", s.Text("a.txt"), "a\n1\n2\nB\n3\n4\nC\n")
+}
+
 func TestOnlyUnsavedEditsCountAsProposalsAfterACrash(t *testing.T) {
 	t.Parallel()
 	s := startProcess(t, lsptest.Options{Files: map[string]string{"saved.txt": "a\n", "unsaved.txt": "a\n"}})
